@@ -1,0 +1,67 @@
+//! A whole program: its functions and its data.
+
+use crate::{FileId, Function, Name, Site, SiteId};
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub struct FuncId(u32);
+entity_impl!(FuncId, "fn");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+/// A whole program, library included. Names are for people: ids alone give identity.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub functions: PrimaryMap<FuncId, Function>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    /// Takes no parameters and ends in `exit`.
+    pub entry: FuncId,
+    /// The function whose cycles the user cares about; none for the whole program.
+    pub focus: Option<FuncId>,
+    pub files: PrimaryMap<FileId, Name>,
+    pub sites: PrimaryMap<SiteId, Site>,
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Module {
+            functions: PrimaryMap::new(),
+            globals: PrimaryMap::new(),
+            entry: FuncId::default(),
+            focus: None,
+            files: PrimaryMap::new(),
+            sites: [Site::default()].into_iter().collect(),
+        }
+    }
+}
+
+/// A static object. Each starts on an 8-byte boundary and is padded to one.
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: Name,
+    pub size: u32,
+    /// The first bytes; the rest are zero.
+    pub bytes: Vec<u8>,
+    /// Addresses written over `bytes`, in order of offset.
+    pub pointers: Vec<Pointer>,
+    /// Never written.
+    pub constant: bool,
+    pub site: SiteId,
+}
+
+/// A 4-byte address in a global's initial contents.
+#[derive(Clone, Copy, Debug)]
+pub struct Pointer {
+    pub offset: u32,
+    pub target: Symbol,
+    pub addend: i32,
+}
+
+/// Something with an address that is fixed when the program is assembled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Symbol {
+    Global(GlobalId),
+    Function(FuncId),
+}

@@ -1,0 +1,1 @@
+//! The machine-independent passes of the DILP compiler.

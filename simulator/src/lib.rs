@@ -1,0 +1,1 @@
+//! A cycle-accurate simulator of a mesh of tiles.

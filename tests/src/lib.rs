@@ -1,0 +1,1 @@
+//! Cases as data, and tests that cross crates.

@@ -1,0 +1,1 @@
+//! The DILP Explorer page and its worker.
