@@ -1,6 +1,6 @@
 //! Functions, their blocks and their values.
 
-use crate::{Name, Op, Origin, SiteId, Type};
+use crate::{Name, Op, Origin, SiteId, Team, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -49,6 +49,8 @@ pub enum Role {
     Reallocate,
     /// Never inlined; frees its argument.
     Free,
+    /// Never inlined; runs on every tile of the team.
+    Team(Team),
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! A whole program: its functions and its data.
 
-use crate::{FileId, Function, Name, Site, SiteId};
+use crate::{FileId, Function, Home, Name, Site, SiteId};
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -48,6 +48,7 @@ pub struct Global {
     pub pointers: Vec<Pointer>,
     /// Never written.
     pub constant: bool,
+    pub home: Home,
     pub site: SiteId,
 }
 

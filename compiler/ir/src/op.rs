@@ -1,6 +1,6 @@
 //! Types and operations.
 
-use crate::{FuncId, SlotId, Symbol};
+use crate::{FuncId, Pattern, SlotId, Symbol};
 use dilp_machine::Service;
 
 /// Pointers and truth values are `I32`. Narrower integers exist only in memory.
@@ -73,6 +73,15 @@ pub enum Op {
     StackSave,
     /// `(top)`: frees what was allocated since the `StackSave` that gave `top`.
     StackRestore,
+    /// Gives this tile's rank. This and the three below stand only in a [`crate::Team`]'s function.
+    Rank,
+    /// `(count)`: has this tile's switch move `count` words, at least one, after those that it was
+    /// last asked to move. Every word sent before must have been asked for.
+    Route(Pattern),
+    /// `(word)`: hands a word to this tile's switch.
+    Send,
+    /// Gives the next word from this tile's switch.
+    Receive,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

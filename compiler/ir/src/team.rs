@@ -1,0 +1,63 @@
+//! Functions that many tiles run at once, and how their tiles pass words.
+
+use crate::{Binary, Compare};
+
+/// The `rows` x `cols` tiles in the mesh's north-west corner. Ranks follow a snake: east along row
+/// 0, west along row 1, and so on, so consecutive ranks are neighbours. Rank 0 is the critical tile.
+///
+/// Rank 0 calls a team's function as it would any other. Every tile of the team then runs it with
+/// the same arguments. It makes no calls, and returns once all have finished.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Team {
+    pub rows: u8,
+    pub cols: u8,
+    /// How the tiles' results, if the function has one, become rank 0's.
+    pub reduction: Reduction,
+}
+
+impl Team {
+    pub fn size(self) -> u32 {
+        u32::from(self.rows) * u32::from(self.cols)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Combine(Binary),
+    /// Keeps `x` of `x` and `y` where `Compare(x, y)` holds.
+    Least(Compare),
+    /// Keeps `y` of `x` and `y` where `Compare(x, y)` holds.
+    Greatest(Compare),
+}
+
+/// What a tile's switch does with each word, in terms of ranks. A word bound for a rank that does
+/// not exist is dropped; the source must exist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Pattern {
+    /// From this processor to the next rank's switch.
+    ToNext,
+    ToPrevious,
+    /// From the next rank's switch to this processor.
+    FromNext,
+    FromPrevious,
+    /// From the previous rank to the next, past this processor.
+    Forward,
+    Backward,
+    /// From the previous rank to both this processor and the next rank.
+    Broadcast,
+    /// `ToNext`, then `FromPrevious`, word by word.
+    ShiftForward,
+    /// `ToPrevious`, then `FromNext`, word by word.
+    ShiftBackward,
+}
+
+/// Where a global's bytes live.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Home {
+    #[default]
+    Critical,
+    /// Every tile holds it, and none writes it.
+    Everywhere,
+    /// Equal parts, one for each rank of the team in order.
+    Ranks(Team),
+}
