@@ -180,7 +180,9 @@ impl Function {
                     op if op.is_constant() => op,
                     _ => continue,
                 };
-                copies.values.insert(used, self.constant(op, other.ty(used)));
+                copies
+                    .values
+                    .insert(used, self.constant(op, other.ty(used)));
             }
             let mut copy = other.blocks[block].clone();
             for id in copy.params.iter_mut().chain(&mut copy.insts) {

@@ -1,13 +1,26 @@
 //! The compiler's one intermediate form: typed SSA with block parameters.
 
+mod cfg;
+mod dominators;
+mod edit;
 mod function;
+mod liveness;
+mod loop_form;
+mod loops;
 mod module;
 mod op;
 mod source;
+mod ssa;
 mod team;
 
+pub use cfg::*;
+pub use dominators::*;
+pub use edit::*;
 pub use function::*;
+pub use liveness::*;
+pub use loops::*;
 pub use module::*;
 pub use op::*;
 pub use source::*;
+pub use ssa::*;
 pub use team::*;
