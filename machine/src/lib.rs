@@ -1,7 +1,26 @@
 //! The DILP machine: instruction table, timings, assembly text and host services.
 
-/// What a `syscall` asks of the host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Service {
-    Exit,
-}
+mod instr;
+mod layout;
+mod mesh;
+mod opcode;
+mod parameters;
+mod print;
+mod program;
+mod service;
+mod source;
+mod switch;
+
+pub use instr::*;
+pub use layout::*;
+pub use mesh::*;
+pub use opcode::*;
+pub use parameters::*;
+pub use print::*;
+pub use program::*;
+pub use service::*;
+pub use source::*;
+pub use switch::*;
+
+/// A point in simulated time, counted from 0, or a span of it.
+pub type Cycle = u64;

@@ -12,13 +12,13 @@ pub type Name = Arc<str>;
 pub struct FileId(u32);
 entity_impl!(FileId, "file");
 
-/// An entry of [`crate::Module::sites`]. Site 0 is nowhere: code that the compiler made up.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+/// An entry of a program's table of sites. Site 0 is nowhere: code that the compiler made up.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
 pub struct SiteId(u32);
 entity_impl!(SiteId, "site");
 
 /// A line of a function, and the inlined call that brought it to where it now stands.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Site {
     pub file: FileId,
     /// Counted from 1; 0 for nowhere.

@@ -1,0 +1,399 @@
+//! Prints a [`Program`] as assembly text that parses back to the same program.
+
+use crate::*;
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+const INDENT: &str = "        ";
+const WORDS_A_LINE: usize = 8;
+
+/// Assembly text, and the line on which each instruction stands.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Listing {
+    pub text: String,
+    /// By [`Unit::index`], then by instruction. Lines count from 1.
+    pub lines: Vec<Vec<u32>>,
+}
+
+impl Listing {
+    pub fn line(&self, point: CodePoint) -> Option<u32> {
+        self.lines
+            .get(point.unit.index())?
+            .get(point.index as usize)
+            .copied()
+    }
+}
+
+impl Program {
+    pub fn listing(&self) -> Listing {
+        let mut writer = Writer {
+            printer: Printer::new(self),
+            listing: Listing::default(),
+            line: 0,
+        };
+        writer.header();
+        for (id, data) in &self.data {
+            writer.data(id, data);
+        }
+        let mut labels: Vec<_> = self.labels.keys().collect();
+        labels.sort_by_key(|&id| (self.labels[id].unit.index(), self.labels[id].index));
+        let mut rest = labels.as_slice();
+        for unit in self.mesh.units() {
+            let (own, later) =
+                rest.split_at(rest.partition_point(|&id| self.labels[id].unit == unit));
+            writer.section(unit, own);
+            rest = later;
+        }
+        writer.listing
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.listing().text)
+    }
+}
+
+/// Spells single instructions and names as the listing does.
+pub struct Printer<'a> {
+    program: &'a Program,
+    labels: SecondaryMap<LabelId, String>,
+    data: SecondaryMap<DataId, String>,
+}
+
+/// Hands out names that are legal and distinct within one scope.
+#[derive(Default)]
+struct Scope {
+    /// Each name given, with the last suffix tried after it.
+    taken: BTreeMap<String, u32>,
+}
+
+impl Scope {
+    fn claim(&mut self, wanted: &str, reserved: &BTreeSet<String>) -> String {
+        let mut base = wanted.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        if !base.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+            base.insert(0, '_');
+        }
+        let mut name = base.clone();
+        while self.taken.contains_key(&name) || reserved.contains(&name) {
+            let suffix = self.taken.entry(base.clone()).or_insert(1);
+            *suffix += 1;
+            name = format!("{base}_{suffix}");
+        }
+        self.taken.insert(name.clone(), 1);
+        name
+    }
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(program: &'a Program) -> Printer<'a> {
+        let (mut labels, mut data) = (SecondaryMap::new(), SecondaryMap::new());
+        let mut file = Scope::default();
+        for (id, object) in &program.data {
+            data[id] = file.claim(&object.name, &BTreeSet::new());
+        }
+        let data_names = file.taken.into_keys().collect();
+        let mut scopes: Vec<_> = program.mesh.units().map(|_| Scope::default()).collect();
+        for (id, label) in &program.labels {
+            labels[id] = scopes[label.unit.index()].claim(&label.name, &data_names);
+        }
+        Printer {
+            program,
+            labels,
+            data,
+        }
+    }
+
+    /// A label's name within its own section.
+    pub fn label(&self, label: LabelId) -> &str {
+        &self.labels[label]
+    }
+
+    /// The instruction without its label or tag; empty past the end of the code.
+    pub fn instruction(&self, point: CodePoint) -> String {
+        let (code, index) = (
+            &self.program.tiles[point.unit.tile().index()],
+            point.index as usize,
+        );
+        match point.unit {
+            Unit::Processor(_) => code
+                .processor
+                .get(index)
+                .map(|noted| self.processor(&noted.instr, point.unit)),
+            Unit::Switch(_) => code
+                .switch
+                .get(index)
+                .map(|noted| self.switch(&noted.instr)),
+        }
+        .unwrap_or_default()
+    }
+
+    fn address(&self, address: Address, within: Option<Unit>) -> String {
+        let name = match address.symbol {
+            Symbol::Data(id) => self.data[id].clone(),
+            Symbol::Code(id) => match self.program.labels[id].unit {
+                unit if Some(unit) == within => self.labels[id].clone(),
+                unit => format!("{}{}.{}", section_word(unit), unit.tile(), self.labels[id]),
+            },
+        };
+        match address.offset {
+            0 => name,
+            offset => format!("{name}{offset:+}"),
+        }
+    }
+
+    fn processor(&self, instr: &Instr, unit: Unit) -> String {
+        let imm = match instr.imm {
+            Imm::None => None,
+            Imm::Int(value) => Some(value.to_string()),
+            Imm::Hi(address) => Some(format!("%hi({})", self.address(address, Some(unit)))),
+            Imm::Lo(address) => Some(format!("%lo({})", self.address(address, Some(unit)))),
+            Imm::Field { position, size } => Some(format!("{position}, {size}")),
+            Imm::Label(label) => Some(self.labels[label].clone()),
+            Imm::Service(service) => Some(service.name().into()),
+        };
+        let Instr { dest, a, b, .. } = *instr;
+        let operands = match instr.op.form() {
+            Form::Load(_) => format!("{dest}, {}({a})", imm.unwrap_or_default()),
+            Form::Store(_) => format!("{b}, {}({a})", imm.unwrap_or_default()),
+            form => {
+                let registers = [
+                    (form.has_dest(), dest),
+                    (form.reads_a(), a),
+                    (form.reads_b(), b),
+                ];
+                let named = registers
+                    .iter()
+                    .filter(|(named, _)| *named)
+                    .map(|(_, reg)| reg.to_string());
+                named.chain(imm).collect::<Vec<_>>().join(", ")
+            }
+        };
+        let name = [instr.op.mnemonic(), if instr.bang { "!" } else { "" }].concat();
+        format!("{name:6} {operands}").trim_end().into()
+    }
+
+    fn switch(&self, instr: &SwitchInstr) -> String {
+        let mut parts = Vec::new();
+        if instr.op != SwitchOp::Nop || instr.routes.is_empty() {
+            let target = instr.op.target().map(|label| self.labels[label].clone());
+            let operands: Vec<_> = instr
+                .op
+                .source()
+                .map(Port::source_name)
+                .into_iter()
+                .chain(target)
+                .collect();
+            parts.push(
+                format!("{} {}", instr.op.mnemonic(), operands.join(", "))
+                    .trim_end()
+                    .into(),
+            );
+        }
+        if !instr.routes.is_empty() {
+            let spell = |route: &Route| {
+                format!(
+                    "{}->{}",
+                    route.from.source_name(),
+                    route.to.destination_name()
+                )
+            };
+            parts.push(format!(
+                "route {}",
+                instr
+                    .routes
+                    .iter()
+                    .map(spell)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            ));
+        }
+        parts.join(" ")
+    }
+}
+
+fn section_word(unit: Unit) -> &'static str {
+    match unit {
+        Unit::Processor(_) => "tile",
+        Unit::Switch(_) => "switch",
+    }
+}
+
+pub(crate) fn origin_word(origin: Origin) -> &'static str {
+    match origin {
+        Origin::User => "user",
+        Origin::Driver => "driver",
+        Origin::Library => "library",
+    }
+}
+
+fn quoted(bytes: &[u8]) -> String {
+    format!("\"{}\"", bytes.escape_ascii())
+}
+
+struct Writer<'a> {
+    printer: Printer<'a>,
+    listing: Listing,
+    /// The lines written so far.
+    line: u32,
+}
+
+impl Writer<'_> {
+    fn put(&mut self, line: impl AsRef<str>) {
+        self.listing.text.push_str(line.as_ref());
+        self.listing.text.push('\n');
+        self.line += 1;
+    }
+
+    /// The mesh, the focus, and the sites that some instruction names.
+    fn header(&mut self) {
+        let program = self.printer.program;
+        self.put(format!(".mesh {}", program.mesh));
+        if let Some(label) = program.focus {
+            let address = Address {
+                symbol: Symbol::Code(label),
+                offset: 0,
+            };
+            self.put(format!(".focus {}", self.printer.address(address, None)));
+        }
+        for (id, name) in &program.files {
+            self.put(format!(".file {} {}", id.index(), quoted(name.as_bytes())));
+        }
+        let mut written = EntitySet::new();
+        written.insert(SiteId::default());
+        for point in program.mesh.units().flat_map(|unit| program.points(unit)) {
+            let chain = std::iter::successors(Some(program.note(point).site), |&id| {
+                program.sites[id].inlined_at
+            });
+            let fresh: Vec<_> = chain.take_while(|&id| written.insert(id)).collect();
+            for id in fresh.into_iter().rev() {
+                self.site(id, &program.sites[id]);
+            }
+        }
+    }
+
+    fn site(&mut self, id: SiteId, site: &Site) {
+        let caller = site
+            .inlined_at
+            .map(|outer| format!(" from {}", outer.index()));
+        self.put(format!(
+            ".site {} file {} line {} in {} {}{}",
+            id.index(),
+            site.file.index(),
+            site.line,
+            quoted(site.function.as_bytes()),
+            origin_word(site.origin),
+            caller.unwrap_or_default()
+        ));
+    }
+
+    fn data(&mut self, id: DataId, data: &Data) {
+        let home = match &data.home {
+            Home::Tile(tile) => format!("home {tile}"),
+            Home::Striped { bytes, tiles } => {
+                let tiles: Vec<_> = tiles.iter().map(TileId::to_string).collect();
+                format!("stripe {bytes} over {}", tiles.join(","))
+            }
+            Home::Everywhere => "everywhere".into(),
+        };
+        self.put(format!(".data {} {home}", self.printer.data[id]));
+        let mut done = 0;
+        for pointer in &data.pointers {
+            self.plain_bytes(data, done, pointer.offset);
+            self.put(format!(
+                "{INDENT}.word {}",
+                self.printer.address(pointer.address, None)
+            ));
+            done = pointer.offset + 4;
+        }
+        self.plain_bytes(data, done, data.size);
+    }
+
+    /// A stretch with no pointer in it: as text if it reads as text, and otherwise as numbers.
+    fn plain_bytes(&mut self, data: &Data, start: u32, end: u32) {
+        let given =
+            &data.bytes[data.bytes.len().min(start as usize)..data.bytes.len().min(end as usize)];
+        let used = given
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1);
+        let readable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        let written = if used > 1 && given[..used].iter().all(readable) {
+            self.put(format!("{INDENT}.ascii {}", quoted(&given[..used])));
+            used
+        } else {
+            let given = &given[..used.next_multiple_of(4).min(given.len())];
+            let (words, bytes) = given.as_chunks::<4>();
+            for line in words.chunks(WORDS_A_LINE) {
+                self.numbers(".word", line.iter().map(|&word| i32::from_le_bytes(word)));
+            }
+            if !bytes.is_empty() {
+                self.numbers(".byte", bytes.iter().map(|&byte| byte.into()));
+            }
+            given.len()
+        };
+        let zeros = end.saturating_sub(start + written as u32);
+        if zeros > 0 {
+            self.put(format!("{INDENT}.space {zeros}"));
+        }
+    }
+
+    fn numbers(&mut self, directive: &str, values: impl Iterator<Item = i32>) {
+        let values: Vec<_> = values.map(|value| value.to_string()).collect();
+        self.put(format!("{INDENT}{directive} {}", values.join(", ")));
+    }
+
+    /// `labels` are the unit's own, in order.
+    fn section(&mut self, unit: Unit, labels: &[LabelId]) {
+        let program = self.printer.program;
+        if program.code_len(unit) > 0 || !labels.is_empty() {
+            self.put("");
+            self.put(format!(".{} {}", section_word(unit), unit.tile()));
+        }
+        let mut labels = labels.iter().copied().peekable();
+        let mut site = SiteId::default();
+        let mut lines = Vec::new();
+        for point in program.points(unit) {
+            while let Some(label) = labels.next_if(|&id| program.labels[id].index <= point.index) {
+                self.label(label);
+            }
+            let note = program.note(point);
+            if note.site != std::mem::replace(&mut site, note.site) {
+                self.location(site);
+            }
+            let text = self.printer.instruction(point);
+            self.put(match note.tag {
+                Some(tag) => format!("{INDENT}{text:35} @{tag}"),
+                None => format!("{INDENT}{text}"),
+            });
+            lines.push(self.line);
+        }
+        labels.for_each(|label| self.label(label));
+        self.listing.lines.push(lines);
+    }
+
+    fn location(&mut self, site: SiteId) {
+        let place = self.printer.program.site_chain(site).next();
+        let comment = place
+            .map(|place| format!("  # {}, line {}", place.function.escape_debug(), place.line));
+        self.put(format!(
+            "    .loc {}{}",
+            site.index(),
+            comment.unwrap_or_default()
+        ));
+    }
+
+    fn label(&mut self, label: LabelId) {
+        if let Some(origin) = self.printer.program.labels[label].function {
+            self.put(format!(
+                ".func {} {}",
+                self.printer.labels[label],
+                origin_word(origin)
+            ));
+        } else {
+            self.put(format!("{}:", self.printer.labels[label]));
+        }
+    }
+}
