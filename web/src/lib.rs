@@ -1,1 +1,10 @@
-//! The DILP Explorer page and its worker.
+//! The DILP Explorer page, and the worker that compiles and simulates for it.
+//!
+//! The page holds one [`state::State`], changed by one reducer. The worker holds the engine's
+//! session, and answers each view's [`worker::Query`] with a view model that is ready to draw.
+
+pub mod components;
+pub mod shell;
+pub mod state;
+pub mod views;
+pub mod worker;

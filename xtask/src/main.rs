@@ -1,1 +1,52 @@
-fn main() {}
+//! `cargo xtask`: sets up, serves, tests and benchmarks the project.
+
+mod process;
+mod test;
+mod tools;
+
+use anyhow::{Result, bail};
+use process::{Run, command, web_command};
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+Each task first installs the tools that it lacks.
+
+  serve [TRUNK OPTIONS]   build the page, serve it, and rebuild on every change
+  build [TRUNK OPTIONS]   build the page into dist/; --release=false is quicker
+  test [--firefox] [STEP...]
+                          run the steps named, or all: lint, native, wasm, site
+  bench [PART...]         measure the parts named, or both: kernels, page
+  glue                    bundle the page's TypeScript and CSS (Trunk calls this)";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match perform(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn perform(arguments: &[&str]) -> Result<()> {
+    match arguments {
+        ["serve" | "build", ..] => {
+            tools::for_site()?;
+            command(tools::TRUNK.ensure()?).args(arguments).run()
+        }
+        ["test", options @ ..] => test::run(options),
+        ["glue"] => {
+            tools::for_site()?;
+            web_command("node").args(["glue/bundle.mjs", "page"]).run()
+        }
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("{USAGE}"),
+    }
+}

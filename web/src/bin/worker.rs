@@ -1,0 +1,5 @@
+//! The worker.
+
+fn main() {
+    dilp_web::worker::serve();
+}

@@ -1,0 +1,39 @@
+//! Words and colours: reasons for an empty pane, defined terms, and the partition palette.
+
+use yew::prelude::*;
+
+/// How many `part-N` classes styles/theme.css has.
+const PALETTE_SIZE: usize = 16;
+
+/// The class that sets `--part`, `--on-part` and `--part-soft` for a partition or a tile.
+pub fn part_class(index: usize) -> String {
+    format!("part-{}", index % PALETTE_SIZE)
+}
+
+#[derive(PartialEq, Properties)]
+pub struct EmptyProps {
+    pub children: Html,
+}
+
+/// Stands in for a picture, and says why there is none.
+#[component]
+pub fn Empty(props: &EmptyProps) -> Html {
+    html! { <p class="empty">{ props.children.clone() }</p> }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct TermProps {
+    pub definition: AttrValue,
+    pub children: Html,
+}
+
+/// A word whose definition is one hover or tap away; glue/tooltip.ts shows it.
+#[component]
+pub fn Term(props: &TermProps) -> Html {
+    let definition = &props.definition;
+    html! {
+        <button type="button" class="term" data-tip={definition} aria-description={definition}>
+            { props.children.clone() }
+        </button>
+    }
+}

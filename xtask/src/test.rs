@@ -1,0 +1,118 @@
+//! `cargo xtask test`: every check of the project, cheapest first.
+
+use crate::process::{Run, WASM_TARGET, cargo, root, web_command};
+use crate::tools;
+use anyhow::{Result, bail};
+use serde_json::json;
+use std::fs;
+use std::process::Command;
+use std::time::Instant;
+
+#[derive(Clone, Copy)]
+enum Browser {
+    Chromium,
+    Firefox,
+}
+
+struct Step {
+    name: &'static str,
+    run: fn(Browser) -> Result<()>,
+}
+
+const STEPS: [Step; 4] = [
+    Step { name: "lint", run: |_| lint() },
+    Step { name: "native", run: |_| native() },
+    Step { name: "wasm", run: wasm },
+    Step { name: "site", run: |_| playwright("site")?.run() },
+];
+
+pub fn run(options: &[&str]) -> Result<()> {
+    let mut browser = Browser::Chromium;
+    let mut chosen = Vec::new();
+    for &option in options {
+        match STEPS.iter().find(|step| step.name == option) {
+            Some(step) => chosen.push(step),
+            None if option == "--firefox" => browser = Browser::Firefox,
+            None => bail!("`{option}` is not a step of the tests; see `cargo xtask help`"),
+        }
+    }
+    if chosen.is_empty() {
+        chosen.extend(&STEPS);
+    }
+    tools::for_site()?;
+    for Step { name, run } in chosen {
+        eprintln!("xtask: {name}");
+        let start = Instant::now();
+        run(browser)?;
+        eprintln!("xtask: {name} passed in {} s", start.elapsed().as_secs());
+    }
+    Ok(())
+}
+
+/// The page is only ever compiled for wasm, so it is linted and tested there alone.
+const NATIVE: &str = "--workspace --exclude dilp-web";
+
+fn lint() -> Result<()> {
+    cargo("fmt --all --check").run()?;
+    web_command("npm").args(["run", "--silent", "lint"]).run()?;
+    for packages in [NATIVE, &page()] {
+        cargo(&format!("clippy {packages} --all-targets -- -D warnings")).run()?;
+    }
+    Ok(())
+}
+
+fn native() -> Result<()> {
+    cargo(&format!("test {NATIVE}")).run()
+}
+
+/// The profile is the site's, so the two steps share all that they depend on.
+fn page() -> String {
+    format!("--package dilp-web --target {WASM_TARGET} --release")
+}
+
+fn wasm(browser: Browser) -> Result<()> {
+    let runner = tools::WASM_BINDGEN.ensure()?.with_file_name("wasm-bindgen-test-runner");
+    let mut tests = cargo(&format!("test {} --lib", page()));
+    tests.env_remove("CHROMEDRIVER").env_remove("GECKODRIVER");
+    let capabilities = match browser {
+        Browser::Chromium => {
+            tests.env("CHROMEDRIVER", tools::CHROMEDRIVER.ensure()?);
+            let mut flags = vec![
+                "--headless",
+                "--disable-gpu",
+                "--disable-quic",
+                "--no-first-run",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-sync",
+            ];
+            // Chromium refuses to start its sandbox as root.
+            flags.extend(tools::is_root().then_some("--no-sandbox"));
+            let binary = tools::CHROMIUM.ensure()?;
+            json!({ "goog:chromeOptions": { "binary": binary, "args": flags } })
+        }
+        Browser::Firefox => {
+            tests.env("GECKODRIVER", tools::GECKODRIVER.ensure()?);
+            json!({ "moz:firefoxOptions": { "binary": tools::FIREFOX.ensure()? } })
+        }
+    };
+    let webdriver = root().join("target/webdriver.json");
+    fs::create_dir_all(root().join("target"))?;
+    fs::write(&webdriver, capabilities.to_string())?;
+    tests
+        .env("CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER", runner)
+        .env("WASM_BINDGEN_TEST_WEBDRIVER_JSON", webdriver)
+        .env("WASM_BINDGEN_TEST_TIMEOUT", "180")
+        .env("WASM_BINDGEN_USE_BROWSER", "1")
+        .run()
+}
+
+/// Runs one project of web/playwright.config.ts, which starts a plain `trunk serve`.
+pub fn playwright(project: &str) -> Result<Command> {
+    let mut playwright = web_command("npx");
+    playwright
+        .args(["playwright", "test", "--project", project])
+        .env("CHROMIUM", tools::CHROMIUM.ensure()?)
+        .env("TRUNK", tools::TRUNK.ensure()?);
+    Ok(playwright)
+}
