@@ -1,0 +1,45 @@
+//! What the user is looking at.
+
+use dilp_compiler::records::NodeId;
+use dilp_machine::TileId;
+use serde::{Deserialize, Serialize};
+
+/// The one selection. Whoever selects fills in all that it knows, and each view lights its
+/// counterparts of the most exact field that is set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    /// A line of the source, counted from 1.
+    pub line: Option<u32>,
+    /// An operation, with the operand that it makes and that operand's routes.
+    pub node: Option<NodeId>,
+    pub tile: Option<TileId>,
+    /// An index into the records' blocks.
+    pub block: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tab {
+    #[default]
+    Graph,
+    Anneal,
+    Mesh,
+    Run,
+    Code,
+    Compare,
+}
+
+impl Tab {
+    pub const ALL: [Tab; 6] = [Tab::Graph, Tab::Anneal, Tab::Mesh, Tab::Run, Tab::Code, Tab::Compare];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Tab::Graph => "Graph",
+            Tab::Anneal => "Anneal",
+            Tab::Mesh => "Mesh",
+            Tab::Run => "Run",
+            Tab::Code => "Code",
+            Tab::Compare => "Compare",
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! How components reach the state and the worker.
+
+use super::{Action, Activity, State};
+use crate::worker::{Client, Connect, Query};
+use dilp_engine::Request;
+use gloo::timers::callback::Timeout;
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::Rc;
+use yew::prelude::*;
+
+/// How long the keys must rest before a compile starts.
+const TYPING_PAUSE_MS: u32 = 250;
+
+/// The state as of this render, and the means to change it.
+#[derive(Clone, PartialEq)]
+pub struct Store {
+    state: Rc<State>,
+    dispatcher: UseReducerDispatcher<State>,
+    client: Client,
+}
+
+impl Deref for Store {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+impl Store {
+    pub fn dispatch(&self, action: Action) {
+        self.dispatcher.dispatch(action);
+    }
+
+    /// A callback that dispatches the action made from its argument.
+    pub fn callback<T>(&self, action: impl Fn(T) -> Action + 'static) -> Callback<T> {
+        let dispatcher = self.dispatcher.clone();
+        Callback::from(move |value| dispatcher.dispatch(action(value)))
+    }
+
+    /// Changes the request and runs it.
+    pub fn edit(&self, change: impl FnOnce(&mut Request) + 'static) {
+        self.dispatch(Action::Edit(Box::new(change)));
+    }
+
+    /// A callback that changes the request by its argument and runs it.
+    pub fn setter<T: 'static>(
+        &self,
+        change: impl Fn(&mut Request, T) + Clone + 'static,
+    ) -> Callback<T> {
+        self.callback(move |value| {
+            let change = change.clone();
+            Action::Edit(Box::new(move |request| change(request, value)))
+        })
+    }
+
+    /// Cancels the compile or the run.
+    pub fn stop(&self) {
+        self.client.stop();
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct ProviderProps {
+    pub initial: State,
+    pub connect: Connect,
+    pub children: Html,
+}
+
+/// Owns the state and the worker, and runs each new request.
+#[component]
+pub fn Provider(props: &ProviderProps) -> Html {
+    let state = use_reducer_eq(|| props.initial.clone());
+    let client = use_memo((), |()| {
+        let dispatcher = state.dispatcher();
+        let listener = move |event| dispatcher.dispatch(Action::Worker(event));
+        Client::new(props.connect.clone(), listener.into())
+    });
+    let store = Store {
+        state: Rc::new(State::clone(&state)),
+        dispatcher: state.dispatcher(),
+        client: Client::clone(&client),
+    };
+    use_effect_with(state.job, {
+        let store = store.clone();
+        move |&job| {
+            let pause = if store.activity == Activity::Typing { TYPING_PAUSE_MS } else { 0 };
+            let timer = Timeout::new(pause, move || store.client.run(job, store.request.clone()));
+            || drop(timer)
+        }
+    });
+    html! {
+        <ContextProvider<Store> context={store}>{ props.children.clone() }</ContextProvider<Store>>
+    }
+}
+
+#[hook]
+pub fn use_store() -> Store {
+    use_context().expect("the page is inside a Provider")
+}
+
+/// Keeps one question at a time before the worker. Of those that come meanwhile only the last is
+/// asked, so scrubbing never builds a backlog.
+struct Asker<Q> {
+    waiting: bool,
+    next: Option<Q>,
+}
+
+fn ask_next<Q: Query>(
+    asker: Rc<RefCell<Asker<Q>>>,
+    client: Client,
+    answer: UseStateSetter<Option<Rc<Q::Answer>>>,
+) {
+    let next = asker.borrow_mut().next.take();
+    asker.borrow_mut().waiting = next.is_some();
+    let Some(query) = next else { return };
+    client.clone().ask(query, move |reply| {
+        if let Some(reply) = reply {
+            answer.set(Some(Rc::new(reply)));
+        }
+        ask_next(asker, client, answer);
+    });
+}
+
+/// The worker's answer, asked for again whenever the query or the result changes. Until a new
+/// answer arrives this gives the one before.
+#[hook]
+pub fn use_query<Q: Query>(query: Q) -> Option<Rc<Q::Answer>> {
+    let store = use_store();
+    let answer = use_state(|| None);
+    let asker = use_mut_ref(|| Asker { waiting: false, next: None });
+    let setter = answer.setter();
+    use_effect_with((query, store.epoch), move |(query, _)| {
+        asker.borrow_mut().next = Some(query.clone());
+        if !asker.borrow().waiting {
+            ask_next(asker, store.client, setter);
+        }
+    });
+    Option::clone(&answer)
+}

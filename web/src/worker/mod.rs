@@ -1,0 +1,14 @@
+//! The worker, the page's end of it, and the messages between them.
+
+mod client;
+mod message;
+mod port;
+mod query;
+mod server;
+mod summary;
+
+pub use client::Client;
+pub use message::{Event, Job};
+pub use port::{Connect, serve};
+pub use query::{Query, Work};
+pub use summary::Summary;

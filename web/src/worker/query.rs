@@ -1,0 +1,51 @@
+//! The questions that views ask of the worker.
+
+use super::message::encode;
+use dilp_engine::Session;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// What the worker holds of the last program that compiled.
+pub struct Work {
+    pub session: Session,
+    pub caches: Caches,
+}
+
+/// What queries have worked out, kept until the next compile.
+#[derive(Default)]
+pub struct Caches {}
+
+/// A question whose answer is a view model. Each is listed in `queries!` below.
+pub trait Query: Clone + PartialEq + Into<AnyQuery> + 'static {
+    type Answer: Serialize + DeserializeOwned + 'static;
+
+    /// Runs in the worker.
+    fn answer(self, work: &mut Work) -> Self::Answer;
+}
+
+macro_rules! queries {
+    ($($name:ident($query:ty),)*) => {
+        #[derive(Serialize, Deserialize)]
+        pub enum AnyQuery {
+            $($name($query),)*
+        }
+
+        impl AnyQuery {
+            pub fn answer(self, work: &mut Work) -> Vec<u8> {
+                match self {
+                    $(AnyQuery::$name(query) => encode(&query.answer(work)),)*
+                }
+            }
+        }
+
+        $(impl From<$query> for AnyQuery {
+            fn from(query: $query) -> AnyQuery {
+                AnyQuery::$name(query)
+            }
+        })*
+    };
+}
+
+queries! {
+    Expand(crate::shell::ExpandQuery),
+}
