@@ -1,0 +1,33 @@
+// Shows the `data-tip` of whatever is hovered, tapped or reached by keyboard.
+
+const MARGIN = 6;
+
+export function showTooltips(): void {
+  const tooltip = document.createElement("div");
+  tooltip.className = "tooltip";
+  tooltip.role = "tooltip";
+  // A popover is drawn above dialogs, and no scrolling pane clips it.
+  tooltip.popover = "manual";
+  document.body.append(tooltip);
+
+  const hide = () => tooltip.togglePopover(false);
+  const show = ({ target }: Event) => {
+    hide();
+    const owner = target instanceof Element ? target.closest("[data-tip]") : null;
+    if (!owner) return;
+    tooltip.textContent = owner.getAttribute("data-tip");
+    tooltip.togglePopover(true);
+    const anchor = owner.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = tooltip;
+    const left = Math.min(anchor.left, innerWidth - width - MARGIN);
+    const fitsBelow = anchor.bottom + MARGIN + height < innerHeight;
+    tooltip.style.left = `${Math.max(MARGIN, left)}px`;
+    tooltip.style.top = `${fitsBelow ? anchor.bottom + MARGIN : anchor.top - MARGIN - height}px`;
+  };
+
+  document.addEventListener("pointerover", show);
+  document.addEventListener("focusin", show);
+  document.addEventListener("scroll", hide, true);
+  document.addEventListener("keydown", hide);
+  document.documentElement.addEventListener("mouseleave", hide);
+}

@@ -1,0 +1,32 @@
+// Drives the site as a plain `trunk serve` builds and serves it. Run through `cargo xtask`.
+
+import { defineConfig } from "@playwright/test";
+
+const port = process.env.DILP_PORT ?? "8931";
+
+export default defineConfig({
+  testDir: "e2e",
+  forbidOnly: true,
+  timeout: 90_000,
+  expect: { timeout: 20_000 },
+  reporter: "list",
+  use: {
+    baseURL: `http://127.0.0.1:${port}/`,
+    viewport: { width: 1280, height: 720 },
+    launchOptions: { executablePath: process.env.CHROMIUM },
+  },
+  projects: [
+    { name: "site", testMatch: "*.spec.ts", fullyParallel: true },
+    { name: "bench", testMatch: "*.bench.ts", workers: 1 },
+  ],
+  workers: 2,
+  webServer: {
+    command: `"${process.env.TRUNK ?? "trunk"}" serve --port ${port} --no-autoreload`,
+    cwd: "..",
+    url: `http://127.0.0.1:${port}/worker.js`,
+    // To test a site that is already being served, give its port in DILP_PORT.
+    reuseExistingServer: process.env.DILP_PORT !== undefined,
+    timeout: 1_200_000,
+    stdout: "pipe",
+  },
+});
