@@ -8,3 +8,6 @@ pub mod shell;
 pub mod state;
 pub mod views;
 pub mod worker;
+
+#[cfg(test)]
+pub mod testing;
