@@ -42,9 +42,16 @@ pub struct Mounted {
 pub fn mount(request: Request, tab: Tab) -> Mounted {
     let root = document().create_element("div").unwrap();
     body().append_child(&root).unwrap();
-    let initial = State { request: Rc::new(request), tab, ..State::default() };
+    let initial = State {
+        request: Rc::new(request),
+        tab,
+        ..State::default()
+    };
     let renderer = yew::Renderer::with_root_and_props(root.clone(), HarnessProps { initial });
-    Mounted { root, app: Some(renderer.render()) }
+    Mounted {
+        root,
+        app: Some(renderer.render()),
+    }
 }
 
 impl Mounted {

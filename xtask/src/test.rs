@@ -20,10 +20,22 @@ struct Step {
 }
 
 const STEPS: [Step; 4] = [
-    Step { name: "lint", run: |_| lint() },
-    Step { name: "native", run: |_| native() },
-    Step { name: "wasm", run: wasm },
-    Step { name: "site", run: |_| playwright("site")?.run() },
+    Step {
+        name: "lint",
+        run: |_| lint(),
+    },
+    Step {
+        name: "native",
+        run: |_| native(),
+    },
+    Step {
+        name: "wasm",
+        run: wasm,
+    },
+    Step {
+        name: "site",
+        run: |_| playwright("site")?.run(),
+    },
 ];
 
 pub fn run(options: &[&str]) -> Result<()> {
@@ -71,7 +83,9 @@ fn page() -> String {
 }
 
 fn wasm(browser: Browser) -> Result<()> {
-    let runner = tools::WASM_BINDGEN.ensure()?.with_file_name("wasm-bindgen-test-runner");
+    let runner = tools::WASM_BINDGEN
+        .ensure()?
+        .with_file_name("wasm-bindgen-test-runner");
     let mut tests = cargo(&format!("test {} --lib", page()));
     tests.env_remove("CHROMEDRIVER").env_remove("GECKODRIVER");
     let capabilities = match browser {

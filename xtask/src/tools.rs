@@ -72,7 +72,10 @@ impl Tool {
         let Tool {
             program, version, ..
         } = self;
-        eprintln!("xtask: installing {program} {version} in {}", folder.display());
+        eprintln!(
+            "xtask: installing {program} {version} in {}",
+            folder.display()
+        );
         self.install(&folder)?;
         cached().with_context(|| format!("{program} is not in {}", folder.display()))
     }
@@ -141,7 +144,9 @@ fn wasm_target() -> Result<()> {
         .read()?;
     if !Path::new(libraries.trim()).exists() {
         eprintln!("xtask: installing the {WASM_TARGET} target");
-        command("rustup").args(["target", "add", WASM_TARGET]).run()?;
+        command("rustup")
+            .args(["target", "add", WASM_TARGET])
+            .run()?;
     }
     Ok(())
 }

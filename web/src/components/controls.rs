@@ -17,7 +17,11 @@ pub struct ChoiceProps<T: PartialEq> {
 /// A drop-down list.
 #[component]
 pub fn Choice<T: Clone + PartialEq + 'static>(props: &ChoiceProps<T>) -> Html {
-    let values: Vec<T> = props.options.iter().map(|(value, _)| value.clone()).collect();
+    let values: Vec<T> = props
+        .options
+        .iter()
+        .map(|(value, _)| value.clone())
+        .collect();
     let chosen = values.iter().position(|value| *value == props.value);
     // Once the user has picked, the browser no longer follows the `selected` attribute.
     let list = use_node_ref();
@@ -29,9 +33,9 @@ pub fn Choice<T: Clone + PartialEq + 'static>(props: &ChoiceProps<T>) -> Html {
             }
         }
     });
-    let onchange = props.onchange.filter_reform(move |event: Event| {
+    let onchange = props.onchange.reform(move |event: Event| {
         let list: HtmlSelectElement = event.target_unchecked_into();
-        values.get(list.selected_index() as usize).cloned()
+        values[list.selected_index() as usize].clone()
     });
     html! {
         <label class="field">
@@ -60,9 +64,12 @@ pub struct NumberProps {
 /// A number within a range. The browser explains any other entry, and it is not passed on.
 #[component]
 pub fn NumberField(props: &NumberProps) -> Html {
-    let onchange = props.onchange.filter_reform(|event: Event| {
+    let changed = props.onchange.clone();
+    let onchange = Callback::from(move |event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
-        input.report_validity().then(|| input.value_as_number())
+        if input.report_validity() {
+            changed.emit(input.value_as_number());
+        }
     });
     // Written only when it changes, so that a redraw does not undo half-typed digits.
     let input = use_node_ref();

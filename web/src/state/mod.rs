@@ -40,7 +40,9 @@ pub enum Activity {
     Typing,
     #[default]
     Compiling,
-    Simulating { cycles: u64 },
+    Simulating {
+        cycles: u64,
+    },
     Done,
     /// Cancelled by the user, or given up after crashes.
     Stopped,
@@ -63,7 +65,9 @@ pub enum Action {
 impl State {
     /// Whether the views show an older program than the editor does.
     pub fn is_stale(&self) -> bool {
-        self.summary.as_ref().is_some_and(|summary| summary.job != self.job)
+        self.summary
+            .as_ref()
+            .is_some_and(|summary| summary.job != self.job)
     }
 
     fn start(&mut self, activity: Activity) {

@@ -30,7 +30,14 @@ pub enum Tab {
 }
 
 impl Tab {
-    pub const ALL: [Tab; 6] = [Tab::Graph, Tab::Anneal, Tab::Mesh, Tab::Run, Tab::Code, Tab::Compare];
+    pub const ALL: [Tab; 6] = [
+        Tab::Graph,
+        Tab::Anneal,
+        Tab::Mesh,
+        Tab::Run,
+        Tab::Code,
+        Tab::Compare,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

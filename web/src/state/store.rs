@@ -85,7 +85,11 @@ pub fn Provider(props: &ProviderProps) -> Html {
     use_effect_with(state.job, {
         let store = store.clone();
         move |&job| {
-            let pause = if store.activity == Activity::Typing { TYPING_PAUSE_MS } else { 0 };
+            let pause = if store.activity == Activity::Typing {
+                TYPING_PAUSE_MS
+            } else {
+                0
+            };
             let timer = Timeout::new(pause, move || store.client.run(job, store.request.clone()));
             || drop(timer)
         }
@@ -129,7 +133,10 @@ fn ask_next<Q: Query>(
 pub fn use_query<Q: Query>(query: Q) -> Option<Rc<Q::Answer>> {
     let store = use_store();
     let answer = use_state(|| None);
-    let asker = use_mut_ref(|| Asker { waiting: false, next: None });
+    let asker = use_mut_ref(|| Asker {
+        waiting: false,
+        next: None,
+    });
     let setter = answer.setter();
     use_effect_with((query, store.epoch), move |(query, _)| {
         asker.borrow_mut().next = Some(query.clone());

@@ -99,7 +99,11 @@ impl Client {
             return answered(None);
         }
         let answered = |bytes: Option<Vec<u8>>| answered(bytes.map(|bytes| decode(&bytes)));
-        self.0.link.borrow_mut().questions.push_back(Box::new(answered));
+        self.0
+            .link
+            .borrow_mut()
+            .questions
+            .push_back(Box::new(answered));
         self.post(Order::Ask(query.into()));
     }
 
@@ -224,7 +228,10 @@ impl Client {
 
     fn replace_worker(&self) {
         let port = self.0.connect.open(self.weakly(Client::hear).into());
-        self.set_link(Link { port: Some(port), ..Link::default() });
+        self.set_link(Link {
+            port: Some(port),
+            ..Link::default()
+        });
     }
 
     fn set_link(&self, link: Link) {

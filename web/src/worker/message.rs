@@ -20,7 +20,10 @@ impl Job {
 #[derive(Serialize, Deserialize)]
 pub enum Order {
     /// Compiles and runs, in place of whatever is running.
-    Run { job: Job, request: Rc<Request> },
+    Run {
+        job: Job,
+        request: Rc<Request>,
+    },
     /// Ends the run where it stands.
     Stop,
     Ask(AnyQuery),
@@ -44,10 +47,20 @@ pub enum Reply {
 pub enum Event {
     /// Sent when the program has compiled, and again when its run has ended.
     Result(Rc<Summary>),
-    Progress { job: Job, cycles: u64 },
-    Rejected { job: Job, errors: Vec<Diagnostic> },
-    Stopped { job: Job },
-    Restarted { reason: String },
+    Progress {
+        job: Job,
+        cycles: u64,
+    },
+    Rejected {
+        job: Job,
+        errors: Vec<Diagnostic>,
+    },
+    Stopped {
+        job: Job,
+    },
+    Restarted {
+        reason: String,
+    },
 }
 
 pub fn encode(message: &impl Serialize) -> Vec<u8> {

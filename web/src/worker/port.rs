@@ -23,7 +23,9 @@ pub struct Connect(Callback<Callback<Reply>, Box<dyn Port>>);
 impl Connect {
     /// A thread of its own.
     pub fn thread() -> Connect {
-        Connect(Callback::from(|replies| Box::new(Thread::start(replies)) as Box<dyn Port>))
+        Connect(Callback::from(|replies| {
+            Box::new(Thread::start(replies)) as Box<dyn Port>
+        }))
     }
 
     /// The same server and the same encoding on the page's thread, where tests can reach it.
@@ -65,13 +67,18 @@ impl Thread {
             let message = event.dyn_ref().map(ErrorEvent::message);
             replies.emit(Reply::Crashed(message.unwrap_or("it did not load".into())));
         });
-        Thread { worker, _listeners: [messages, errors] }
+        Thread {
+            worker,
+            _listeners: [messages, errors],
+        }
     }
 }
 
 impl Port for Thread {
     fn post(&self, order: &Order) {
-        self.worker.post_message(&pack(order)).expect("bytes can be sent");
+        self.worker
+            .post_message(&pack(order))
+            .expect("bytes can be sent");
     }
 }
 
@@ -87,7 +94,9 @@ pub fn serve() {
         js_sys::global().unchecked_into()
     }
     fn reply(reply: Reply) {
-        scope().post_message(&pack(&reply)).expect("bytes can be sent");
+        scope()
+            .post_message(&pack(&reply))
+            .expect("bytes can be sent");
     }
     std::panic::set_hook(Box::new(|panic| reply(Reply::Crashed(panic.to_string()))));
     let server = Server::start(reply.into());
@@ -100,7 +109,10 @@ fn pack(message: &impl Serialize) -> JsValue {
 
 fn listen<T: DeserializeOwned + 'static>(from: &EventTarget, to: Callback<T>) -> EventListener {
     EventListener::new(from, "message", move |event| {
-        let bytes: Uint8Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
+        let bytes: Uint8Array = event
+            .unchecked_ref::<MessageEvent>()
+            .data()
+            .unchecked_into();
         to.emit(decode(&bytes.to_vec()));
     })
 }

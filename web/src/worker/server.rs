@@ -15,7 +15,10 @@ pub struct Server {
 impl Server {
     pub fn start(replies: Callback<Reply>) -> Server {
         replies.emit(Reply::Ready);
-        Server { work: Rc::default(), replies }
+        Server {
+            work: Rc::default(),
+            replies,
+        }
     }
 
     pub fn obey(&self, order: Order) {
@@ -23,7 +26,11 @@ impl Server {
             Order::Run { job, .. } => self.replies.emit(Reply::Began(job)),
             Order::Stop => {}
             Order::Ask(query) => {
-                let answer = self.work.borrow_mut().as_mut().map(|work| query.answer(work));
+                let answer = self
+                    .work
+                    .borrow_mut()
+                    .as_mut()
+                    .map(|work| query.answer(work));
                 self.replies.emit(Reply::Answer(answer));
             }
         }
