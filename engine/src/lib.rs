@@ -1,5 +1,7 @@
 //! Compiles, simulates and reports: the core behind the dilp command and the page.
 
+pub mod picture;
+
 /// A program and its settings.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
