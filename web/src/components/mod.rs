@@ -1,7 +1,19 @@
 //! Pieces that several parts of the page draw with.
 
+mod camera;
+mod canvas;
+mod chart;
 mod controls;
+mod floor;
+mod gesture;
+mod player;
+mod segments;
 mod text;
 
+pub use canvas::{Canvas, Dropped};
+pub use chart::{LineChart, Series, figure};
 pub use controls::{Choice, NumberField, Toggle};
+pub use floor::{Floor, TileBox};
+pub use player::Player;
+pub use segments::Segments;
 pub use text::{Empty, Term, part_class};

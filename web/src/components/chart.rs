@@ -1,0 +1,142 @@
+//! A line chart over steps, with a cursor that a pointer can move. It stretches to its box while
+//! its text keeps its size: labels are placed by percentages, and only the lines are scaled.
+
+use super::Term;
+use web_sys::Element;
+use yew::prelude::*;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Series {
+    pub name: String,
+    /// Sets the line's `--part` colour, and any dashes.
+    pub class: Classes,
+    /// One for each step, from step 0. None is negative.
+    pub values: Vec<f64>,
+}
+
+#[derive(PartialEq, Properties)]
+pub struct ChartProps {
+    /// The first series is drawn on top.
+    pub series: Vec<Series>,
+    pub title: AttrValue,
+    pub definition: AttrValue,
+    /// Follows each number.
+    #[prop_or_default]
+    pub unit: &'static str,
+    pub cursor: usize,
+    pub onseek: Callback<usize>,
+}
+
+/// Three significant digits or more, with no trailing zeros.
+pub fn figure(value: f64) -> String {
+    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 4.0);
+    let scale = 10f64.powf(decimals);
+    // Adding zero turns -0 into 0.
+    ((value * scale).round() / scale + 0.0).to_string()
+}
+
+/// The least round number that `value` does not pass.
+fn round_up(value: f64) -> f64 {
+    if value <= 0.0 {
+        return 1.0;
+    }
+    let power = 10f64.powf(value.log10().floor());
+    let rounds = [1.0, 1.2, 1.6, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0].map(|step| step * power);
+    rounds
+        .into_iter()
+        .find(|&round| round >= value)
+        .unwrap_or(10.0 * power)
+}
+
+#[component]
+pub fn LineChart(props: &ChartProps) -> Html {
+    let top = round_up(
+        props
+            .series
+            .iter()
+            .flat_map(|series| &series.values)
+            .fold(0.0, |most, &value| value.max(most)),
+    );
+    let last = props
+        .series
+        .iter()
+        .map(|series| series.values.len())
+        .fold(2, usize::max)
+        - 1;
+    let across = |step: usize| 100.0 * step as f64 / last as f64;
+    let down = |value: f64| 100.0 - 100.0 * value / top;
+    let points = |series: &Series| -> String {
+        let steps = series.values.iter().enumerate();
+        steps
+            .map(|(step, &value)| format!("{:.2},{:.2} ", across(step), down(value)))
+            .collect()
+    };
+    let plot = use_node_ref();
+    let seek = Callback::from({
+        let (plot, onseek) = (plot.clone(), props.onseek.clone());
+        move |event: PointerEvent| {
+            if let (1, Some(plot)) = (event.buttons(), plot.cast::<Element>()) {
+                let bounds = plot.get_bounding_client_rect();
+                let share = (f64::from(event.client_x()) - bounds.x()) / bounds.width();
+                onseek.emit((share.clamp(0.0, 1.0) * last as f64).round() as usize);
+            }
+        }
+    });
+    let cursor = format!("{}%", across(props.cursor));
+    let level = |value| format!("{}%", down(value));
+    let at_cursor = || {
+        props.series.iter().filter_map(|series| {
+            Some((
+                series,
+                *series.values.get(props.cursor).or(series.values.last())?,
+            ))
+        })
+    };
+    html! {
+        <figure class="chart">
+            <figcaption>
+                <Term definition={&props.definition}><b>{ &props.title }</b></Term>
+                for (series, value) in at_cursor() {
+                    <span class={classes!("chart-key", series.class.clone())}>
+                        { &series.name }{ " " }<b>{ figure(value) }{ props.unit }</b>
+                    </span>
+                }
+            </figcaption>
+            <svg ref={plot} role="img" aria-label={format!("{} at each step", props.title)}
+                onpointerdown={seek.clone()} onpointermove={seek}>
+                for value in [0.0, top / 2.0, top] {
+                    <line class="chart-grid" x2="100%" y1={level(value)} y2={level(value)} />
+                    <text x="-6" y={level(value)}>{ figure(value) }{ props.unit }</text>
+                }
+                <svg viewBox="0 0 100 100" preserveAspectRatio="none">
+                    for series in props.series.iter().rev() {
+                        <polyline class={series.class.clone()} points={points(series)} />
+                    }
+                </svg>
+                <line class="chart-cursor" x1={cursor.clone()} x2={cursor.clone()} y2="100%" />
+                for (series, value) in at_cursor() {
+                    <circle class={series.class.clone()} r="3.5" cx={cursor.clone()}
+                        cy={level(value)} />
+                }
+            </svg>
+        </figure>
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use wasm_bindgen_test::wasm_bindgen_test;
+
+    #[wasm_bindgen_test]
+    fn figures_are_short_and_axes_are_round() {
+        assert_eq!(
+            [1234.5, 21.0, 1.3499, 0.012345, 0.0, -2.5].map(figure),
+            ["1235", "21", "1.35", "0.0123", "0", "-2.5"]
+        );
+        assert_eq!(
+            [0.0, 1.5, 100.0, 81.0].map(round_up),
+            [1.0, 1.6, 100.0, 100.0]
+        );
+    }
+}

@@ -1,0 +1,111 @@
+//! Play, pause, step and scrub, over anything that is counted from 0.
+
+use super::Choice;
+use gloo::timers::callback::Interval;
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+const FRAMES_A_SECOND: u32 = 60;
+
+#[derive(PartialEq, Properties)]
+pub struct PlayerProps {
+    pub position: u64,
+    pub last: u64,
+    pub onseek: Callback<u64>,
+    /// What is counted, in the singular and in lower case: "step", "cycle".
+    pub unit: &'static str,
+    /// The speeds on offer, in units a second.
+    pub speeds: &'static [u32],
+    /// The one that is chosen at first.
+    pub speed: u32,
+}
+
+#[component]
+pub fn Player(props: &PlayerProps) -> Html {
+    let playing = use_state(|| false);
+    let speed = use_state(|| props.speed);
+    let PlayerProps {
+        position,
+        last,
+        unit,
+        ..
+    } = *props;
+
+    // The timer outlives a drawing, so it reads the latest position through this cell.
+    let tick = use_mut_ref(Callback::<u64>::noop);
+    *tick.borrow_mut() = Callback::from({
+        let (playing, onseek) = (playing.clone(), props.onseek.clone());
+        move |stride| {
+            onseek.emit(last.min(position + stride));
+            if position + stride >= last {
+                playing.set(false);
+            }
+        }
+    });
+    use_effect_with((*playing, *speed), |&(playing, speed)| {
+        let stride = speed.div_ceil(FRAMES_A_SECOND);
+        let timer = playing.then(|| {
+            Interval::new(1000 * stride / speed, move || {
+                let advance = tick.borrow().clone();
+                advance.emit(stride.into());
+            })
+        });
+        || drop(timer)
+    });
+
+    let seek = props.onseek.reform({
+        let playing = playing.clone();
+        move |target| {
+            playing.set(false);
+            target
+        }
+    });
+    let toggle = Callback::from({
+        let (playing, onseek) = (playing.clone(), props.onseek.clone());
+        move |_| {
+            if !*playing && position >= last {
+                onseek.emit(0);
+            }
+            playing.set(!*playing);
+        }
+    });
+    let scrub = seek.reform(|event: InputEvent| {
+        event
+            .target_unchecked_into::<HtmlInputElement>()
+            .value_as_number() as u64
+    });
+    let jump = |name: &'static str, shape, target: u64| {
+        let onclick = seek.reform(move |_| target);
+        html! { <button aria-label={name} title={name} {onclick}>{ icon(shape) }</button> }
+    };
+    let (action, shape) = if *playing {
+        ("Pause", "M3 2h4v12H3zM9 2h4v12H9z")
+    } else {
+        ("Play", "M4 2l10 6-10 6z")
+    };
+    let speeds: Vec<(u32, String)> = props
+        .speeds
+        .iter()
+        .map(|&speed| (speed, format!("{speed} / s")))
+        .collect();
+    html! {
+        <div class="player" role="group" aria-label="Player">
+            <span class="player-buttons">
+                { jump("Go to the start", "M2 3h2v10H2zM13 3v10L5 8z", 0) }
+                { jump("Step back", "M10 2l2 2-4 4 4 4-2 2-6-6z", position.saturating_sub(1)) }
+                <button class="primary" onclick={toggle}>{ icon(shape) }{ action }</button>
+                { jump("Step forward", "M6 2L4 4l4 4-4 4 2 2 6-6z", last.min(position + 1)) }
+                { jump("Go to the end", "M12 3h2v10h-2zM3 3v10l8-5z", last) }
+            </span>
+            <input type="range" aria-label={unit} min="0" max={last.to_string()}
+                value={position.to_string()} oninput={scrub} />
+            <span class="player-count">{ format!("{unit} {position} of {last}") }</span>
+            <Choice<u32> label="Speed" options={speeds} value={*speed}
+                onchange={move |chosen| speed.set(chosen)} />
+        </div>
+    }
+}
+
+fn icon(shape: &'static str) -> Html {
+    html! { <svg viewBox="0 0 16 16" aria-hidden="true"><path d={shape} /></svg> }
+}
