@@ -3,14 +3,18 @@
 mod cfg;
 mod dominators;
 mod edit;
+mod evaluate;
 mod function;
 mod liveness;
 mod loop_form;
 mod loops;
 mod module;
 mod op;
+mod print;
+mod source;
 mod ssa;
 mod team;
+mod verify;
 
 pub use cfg::*;
 pub use dilp_machine::{FileId, Name, Origin, Site, SiteId};
@@ -23,3 +27,4 @@ pub use module::*;
 pub use op::*;
 pub use ssa::*;
 pub use team::*;
+pub use verify::*;

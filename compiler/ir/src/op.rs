@@ -143,6 +143,8 @@ pub struct Access {
     /// Whether a load of 1 or 2 bytes extends the sign; false otherwise.
     pub signed: bool,
     pub volatile: bool,
+    /// Accesses of one function in different groups never overlap. Group 0 promises nothing.
+    pub group: u8,
 }
 
 impl Access {
@@ -153,6 +155,7 @@ impl Access {
             bytes: ty.bytes() as u8,
             signed: false,
             volatile: false,
+            group: 0,
         }
     }
 }
