@@ -1,5 +1,6 @@
 //! The compiler's one intermediate form: typed SSA with block parameters.
 
+mod affine;
 mod cfg;
 mod dominators;
 mod edit;
@@ -10,12 +11,13 @@ mod loop_form;
 mod loops;
 mod module;
 mod op;
+mod points_to;
 mod print;
-mod source;
 mod ssa;
 mod team;
 mod verify;
 
+pub use affine::*;
 pub use cfg::*;
 pub use dilp_machine::{FileId, Name, Origin, Site, SiteId};
 pub use dominators::*;
@@ -25,6 +27,7 @@ pub use liveness::*;
 pub use loops::*;
 pub use module::*;
 pub use op::*;
+pub use points_to::*;
 pub use ssa::*;
 pub use team::*;
 pub use verify::*;

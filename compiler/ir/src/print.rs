@@ -176,7 +176,7 @@ impl<'a> Body<'a> {
             Op::Load(access) => format!("load{}", access_suffix(access)),
             Op::Store(access) => format!("store{}", access_suffix(access)),
             Op::Call(callee) => format!("call {}", self.names.address(Symbol::Function(callee), 0)),
-            Op::Syscall(service) => format!("syscall {}", keyword(service)),
+            Op::Syscall(service) => format!("syscall {}", service.name()),
             other => keyword(other),
         }
     }

@@ -106,6 +106,7 @@ impl<'a> Verifier<'a> {
         use Type::I32;
         let in_team = matches!(self.function.role, Role::Team(_));
         match (op, args, result) {
+            (Op::Syscall(service), _, _) => !in_team || service.is_pure(),
             _ if op.is_call() && in_team => false,
             (Op::Param, [], Some(_)) => true,
             (Op::Unary(unary), &[from], Some(to)) => unary_fits(unary, from, to),
@@ -118,7 +119,7 @@ impl<'a> Verifier<'a> {
                 Self::takes(callee, callee.params(), args)
                     && (result.is_none() || result == callee.returns)
             }),
-            (Op::CallIndirect, [I32, ..], _) | (Op::Syscall(_), _, _) => true,
+            (Op::CallIndirect, [I32, ..], _) => true,
             (Op::Opaque, &[x], Some(ty)) => x == ty,
             (Op::StackAllocate, [I32], Some(I32)) | (Op::StackSave, [], Some(I32)) => true,
             (Op::StackRestore, [I32], None) => true,
