@@ -37,7 +37,7 @@ impl Input {
         self.closed = more.is_empty();
     }
 
-    pub(super) fn met_end(&self) -> bool {
+    pub fn met_end(&self) -> bool {
         self.met_end
     }
 
