@@ -34,6 +34,7 @@ impl Reg {
     /// As a destination, sends the result.
     pub const CSTO: Reg = Reg(33);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }

@@ -14,6 +14,7 @@ impl TileId {
         TileId(index as u8)
     }
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }
@@ -34,12 +35,14 @@ pub enum Unit {
 }
 
 impl Unit {
+    #[inline]
     pub fn tile(self) -> TileId {
         let (Unit::Processor(tile) | Unit::Switch(tile)) = self;
         tile
     }
 
     /// A dense number: each tile's processor, then its switch, as [`Mesh::units`] lists them.
+    #[inline]
     pub fn index(self) -> usize {
         2 * self.tile().index() + usize::from(matches!(self, Unit::Switch(_)))
     }
@@ -65,6 +68,7 @@ pub enum Direction {
 impl Direction {
     pub const ALL: [Direction; 4] = [Self::North, Self::East, Self::South, Self::West];
 
+    #[inline]
     pub fn index(self) -> usize {
         self as usize
     }

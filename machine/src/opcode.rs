@@ -59,6 +59,7 @@ impl Form {
         )
     }
 
+    #[inline(always)]
     pub fn reads_dest(self) -> bool {
         matches!(self, Form::Move | Form::Higher | Form::Insert(_))
     }
@@ -71,6 +72,14 @@ impl Form {
     pub fn reads_b(self) -> bool {
         use Form::*;
         matches!(self, Binary | Move | Scaled | Store(_) | Compare)
+    }
+
+    /// The bytes that a load or store moves; 0 for any other instruction.
+    pub fn access_bytes(self) -> usize {
+        match self {
+            Form::Load(bytes) | Form::Store(bytes) => bytes.into(),
+            _ => 0,
+        }
     }
 
     /// The numbers that the instruction's immediate can be, if it has one.
@@ -124,15 +133,22 @@ macro_rules! opcodes {
                 match self { $(Self::$variant => $name,)* }
             }
 
-            #[inline]
+            #[inline(always)]
             pub fn form(self) -> Form {
                 use Form::*;
                 match self { $(Self::$variant => $form,)* }
             }
 
-            #[inline]
+            #[inline(always)]
             pub fn class(self) -> Class {
                 match self { $(Self::$variant => Class::$class,)* }
+            }
+
+            /// Calls `visit` with this opcode as a constant, so that an inlined `visit` is compiled
+            /// once for each opcode and all its own matches on it fold away.
+            #[inline(always)]
+            pub fn specialise<R>(self, visit: impl FnOnce(Opcode) -> R) -> R {
+                match self { $(Self::$variant => visit(Self::$variant),)* }
             }
 
             /// The result, from the sources, the destination's old value and the immediate.
@@ -219,18 +235,18 @@ opcodes! { |a, b, old, imm|
     Ddivu "ddivu" Binary, Divide, (a as u64).checked_div(b as u64).unwrap_or(0);
     Dmodu "dmodu" Binary, Divide, (a as u64).checked_rem(b as u64).unwrap_or(0);
 
-    AddS "add.s" Binary, Float, single(a) + single(b);
-    SubS "sub.s" Binary, Float, single(a) - single(b);
-    MulS "mul.s" Binary, Float, single(a) * single(b);
-    DivS "div.s" Binary, FloatDivide, single(a) / single(b);
-    SqrtS "sqrt.s" Unary, FloatDivide, single(a).sqrt();
+    AddS "add.s" Binary, Float, quiet(single(a) + single(b));
+    SubS "sub.s" Binary, Float, quiet(single(a) - single(b));
+    MulS "mul.s" Binary, Float, quiet(single(a) * single(b));
+    DivS "div.s" Binary, FloatDivide, quiet(single(a) / single(b));
+    SqrtS "sqrt.s" Unary, FloatDivide, quiet(single(a).sqrt());
     NegS "neg.s" Unary, Float, -single(a);
     AbsS "abs.s" Unary, Float, single(a).abs();
-    AddD "add.d" Binary, Float, double(a) + double(b);
-    SubD "sub.d" Binary, Float, double(a) - double(b);
-    MulD "mul.d" Binary, Float, double(a) * double(b);
-    DivD "div.d" Binary, FloatDivide, double(a) / double(b);
-    SqrtD "sqrt.d" Unary, FloatDivide, double(a).sqrt();
+    AddD "add.d" Binary, Float, quiet(double(a) + double(b));
+    SubD "sub.d" Binary, Float, quiet(double(a) - double(b));
+    MulD "mul.d" Binary, Float, quiet(double(a) * double(b));
+    DivD "div.d" Binary, FloatDivide, quiet(double(a) / double(b));
+    SqrtD "sqrt.d" Unary, FloatDivide, quiet(double(a).sqrt());
     NegD "neg.d" Unary, Float, -double(a);
     AbsD "abs.d" Unary, Float, double(a).abs();
     CmpEqS "cmp.eq.s" Binary, Float, mask(single(a) == single(b));
@@ -243,10 +259,10 @@ opcodes! { |a, b, old, imm|
     CmpLeD "cmp.le.d" Binary, Float, mask(double(a) <= double(b));
     CvtSW "cvt.s.w" Unary, Float, int(a) as f32;
     CvtSL "cvt.s.l" Unary, Float, a as f32;
-    CvtSD "cvt.s.d" Unary, Float, double(a) as f32;
+    CvtSD "cvt.s.d" Unary, Float, quiet(double(a) as f32);
     CvtDW "cvt.d.w" Unary, Float, f64::from(int(a));
     CvtDL "cvt.d.l" Unary, Float, a as f64;
-    CvtDS "cvt.d.s" Unary, Float, f64::from(single(a));
+    CvtDS "cvt.d.s" Unary, Float, quiet(f64::from(single(a)));
     TruncWS "trunc.w.s" Unary, Float, single(a) as i32;
     TruncWD "trunc.w.d" Unary, Float, double(a) as i32;
     TruncLS "trunc.l.s" Unary, Float, single(a) as i64;
@@ -377,6 +393,16 @@ pub fn single(bits: i64) -> f32 {
 #[inline(always)]
 pub fn double(bits: i64) -> f64 {
     f64::from_bits(bits as u64)
+}
+
+/// Hosts differ in the NaN that they make, so arithmetic gives the one positive quiet NaN.
+#[inline(always)]
+pub(crate) fn quiet<F: Bits + Copy + PartialOrd>(value: F) -> i64 {
+    match value.partial_cmp(&value) {
+        Some(_) => value.bits(),
+        None if size_of::<F>() == 4 => 0x7fc0_0000,
+        None => 0x7ff8_0000_0000_0000,
+    }
 }
 
 #[inline(always)]

@@ -6,6 +6,7 @@ mod scanf;
 
 pub use input::Input;
 
+use crate::opcode::quiet;
 use crate::{Bits, Home, Service, TileId, double, single};
 
 /// The default limit on what a program may write to its two streams together.
@@ -167,10 +168,10 @@ impl Host {
                 memory.place(word(0), word(1), &home)?;
                 0
             }
-            Service::Math(math) => math.apply(double(arg(0)), double(arg(1))).bits(),
+            Service::Math(math) => quiet(math.apply(double(arg(0)), double(arg(1)))),
             // Rounding the double's answer gives the nearest float in all but the rarest cases.
             Service::MathFloat(math) => {
-                (math.apply(single(arg(0)).into(), single(arg(1)).into()) as f32).bits()
+                quiet(math.apply(single(arg(0)).into(), single(arg(1)).into()) as f32)
             }
         };
         Ok(Reply { value, bytes: 0 })

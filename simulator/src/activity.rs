@@ -1,0 +1,139 @@
+//! What a unit can do with a cycle, and counts of that.
+
+use dilp_machine::{CodePoint, Cycle, Program};
+use serde::{Deserialize, Serialize};
+use std::ops::{AddAssign, Index, IndexMut, Sub};
+
+macro_rules! activities {
+    ($($variant:ident $name:literal $definition:literal;)*) => {
+        /// What a unit does in one cycle. Where several stalls hold, the first here is counted.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Activity {
+            $(#[doc = $definition] #[serde(rename = $name)] $variant,)*
+        }
+
+        impl Activity {
+            pub const COUNT: usize = [$($name),*].len();
+            pub const ALL: [Activity; Self::COUNT] = [$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+
+            pub fn definition(self) -> &'static str {
+                [$($definition),*][self as usize]
+            }
+        }
+    };
+}
+
+activities! {
+    Busy "busy" "An instruction issues.";
+    Branch "branch" "Lost to a wrongly predicted branch, or to a jump through a register.";
+    Remote "remote" "Blocked on a remote load or store.";
+    Syscall "syscall" "Blocked on input, output or a mathematical function.";
+    Jitter "jitter" "Held at random, as a cache miss would hold it.";
+    Operand "operand" "Waiting for the result of an earlier instruction on the same tile.";
+    Divider "divider" "Waiting for the divider, which takes one division at a time.";
+    Receive "receive" "Waiting for a word to arrive in a queue.";
+    Send "send" "Waiting for room in a full queue.";
+    Halted "halted" "Halted, or never given any code.";
+}
+
+/// Cycles by activity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally([Cycle; Activity::COUNT]);
+
+impl Tally {
+    pub fn total(&self) -> Cycle {
+        self.0.iter().sum()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Activity, Cycle)> + use<> {
+        Activity::ALL.into_iter().zip(self.0)
+    }
+}
+
+impl Index<Activity> for Tally {
+    type Output = Cycle;
+
+    #[inline]
+    fn index(&self, activity: Activity) -> &Cycle {
+        &self.0[activity as usize]
+    }
+}
+
+impl IndexMut<Activity> for Tally {
+    #[inline]
+    fn index_mut(&mut self, activity: Activity) -> &mut Cycle {
+        &mut self.0[activity as usize]
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Tally) {
+        other
+            .iter()
+            .for_each(|(activity, cycles)| self[activity] += cycles);
+    }
+}
+
+impl Sub for Tally {
+    type Output = Tally;
+
+    fn sub(self, earlier: Tally) -> Tally {
+        Tally(Activity::ALL.map(|activity| self[activity].saturating_sub(earlier[activity])))
+    }
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Tally>>(tallies: I) -> Tally {
+        let mut sum = Tally::default();
+        tallies.for_each(|tally| sum += tally);
+        sum
+    }
+}
+
+/// Each instruction's runs, as [`Activity::Busy`], and the stalls charged to it when it issued.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    /// By unit, then by instruction, with one more for the end of the code.
+    inside: Vec<Vec<Tally>>,
+    outside: Vec<Vec<Tally>>,
+}
+
+impl Profile {
+    pub(crate) fn new(program: &Program) -> Profile {
+        let table = |_| {
+            program
+                .mesh
+                .units()
+                .map(|unit| vec![Tally::default(); program.code_len(unit) as usize + 1])
+                .collect()
+        };
+        let [inside, outside] = std::array::from_fn(table);
+        Profile { inside, outside }
+    }
+
+    pub(crate) fn table(&mut self, in_focus: bool) -> &mut [Vec<Tally>] {
+        if in_focus {
+            &mut self.inside
+        } else {
+            &mut self.outside
+        }
+    }
+
+    /// While the focus was active.
+    pub fn focus(&self, point: CodePoint) -> Tally {
+        self.inside[point.unit.index()][point.index as usize]
+    }
+
+    pub fn whole(&self, point: CodePoint) -> Tally {
+        [
+            self.focus(point),
+            self.outside[point.unit.index()][point.index as usize],
+        ]
+        .into_iter()
+        .sum()
+    }
+}

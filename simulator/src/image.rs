@@ -1,0 +1,196 @@
+//! A program made ready to run: its data laid out, and each instruction checked and decoded once.
+
+use crate::memory::{Memory, Region};
+use crate::processor::Decoded;
+use crate::switch::Step;
+use dilp_machine::*;
+use std::fmt;
+use std::sync::Arc;
+
+/// Unmapped bytes after each object, so that running off the end of an array is a fault.
+const GAP: u32 = 64;
+
+/// Why a program cannot run on a machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoadError {
+    pub message: String,
+    pub point: Option<CodePoint>,
+}
+
+impl From<String> for LoadError {
+    fn from(message: String) -> LoadError {
+        LoadError {
+            message,
+            point: None,
+        }
+    }
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.point {
+            Some(point) => write!(
+                f,
+                "{}, instruction {}: {}",
+                point.unit, point.index, self.message
+            ),
+            None => self.message.fmt(f),
+        }
+    }
+}
+
+pub(crate) struct Image {
+    pub program: Arc<Program>,
+    pub machine: Machine,
+    /// One for each data object, in order.
+    pub addresses: Vec<u32>,
+    /// By tile. Each unit's code ends with an instruction that never issues.
+    pub processors: Vec<Vec<Decoded>>,
+    pub switches: Vec<Vec<Step>>,
+    pub focus: Option<CodePoint>,
+}
+
+impl Image {
+    pub fn new(program: Arc<Program>, machine: Machine) -> Result<Image, LoadError> {
+        machine.validate()?;
+        let focus = program.focus.map(|label| &program.labels[label]);
+        let mut image = Image {
+            addresses: lay_out(&program, &machine)?,
+            focus: focus.map(|label| CodePoint {
+                unit: label.unit,
+                index: label.index,
+            }),
+            program: program.clone(),
+            machine,
+            processors: Vec::new(),
+            switches: Vec::new(),
+        };
+        for (tile, code) in program.mesh.tiles().zip(&program.tiles) {
+            let unit = Unit::Processor(tile);
+            let processor = decode(unit, &code.processor, Decoded::END, |instr| {
+                instr.validate()?;
+                Ok(Decoded::new(
+                    instr,
+                    image.immediate(unit, instr.imm)?,
+                    &machine,
+                ))
+            })?;
+            let unit = Unit::Switch(tile);
+            let switch = decode(unit, &code.switch, Step::end(), |instr| {
+                instr.validate(program.mesh, tile)?;
+                let target = instr
+                    .op
+                    .target()
+                    .map(|label| image.target(unit, label))
+                    .transpose()?;
+                Ok(Step::new(
+                    instr,
+                    target.unwrap_or(0),
+                    program.mesh,
+                    tile,
+                    &machine,
+                ))
+            })?;
+            image.processors.push(processor);
+            image.switches.push(switch);
+        }
+        Ok(image)
+    }
+
+    fn target(&self, unit: Unit, label: LabelId) -> Result<u32, String> {
+        let Label {
+            name,
+            unit: owner,
+            index,
+            ..
+        } = &self.program.labels[label];
+        if *owner != unit || *index > self.program.code_len(unit) {
+            return Err(format!("`{name}` is no label of {unit}"));
+        }
+        Ok(*index)
+    }
+
+    fn immediate(&self, unit: Unit, imm: Imm) -> Result<i32, String> {
+        Ok(match imm {
+            Imm::None | Imm::Service(_) => 0,
+            Imm::Int(value) => value,
+            Imm::Hi(address) => (self.resolve(address).wrapping_add(0x8000) >> 16).cast_signed(),
+            Imm::Lo(address) => (self.resolve(address) as i16).into(),
+            Imm::Field { position, size } => field_immediate(position, size) as i32,
+            Imm::Label(label) => self.target(unit, label)?.cast_signed(),
+        })
+    }
+
+    pub fn resolve(&self, address: Address) -> u32 {
+        let base = match address.symbol {
+            Symbol::Data(id) => self.addresses[id.as_u32() as usize],
+            Symbol::Code(id) => code_address(self.program.labels[id].index),
+        };
+        base.wrapping_add_signed(address.offset)
+    }
+
+    pub fn stack(&self, tile: TileId) -> std::ops::Range<u32> {
+        stack_top(tile) - self.machine.stack_bytes..stack_top(tile)
+    }
+
+    /// Memory as a run finds it.
+    pub fn memory(&self) -> Memory {
+        let objects = || self.program.data.values().zip(&self.addresses);
+        let data = objects().map(|(data, &start)| Region {
+            range: start..start + data.size.next_multiple_of(DATA_ALIGNMENT),
+            home: data.home.clone(),
+        });
+        let mesh = self.program.mesh;
+        let stacks = mesh.tiles().map(|tile| Region {
+            range: self.stack(tile),
+            home: Home::Tile(tile),
+        });
+        let mut memory = Memory::new(mesh, data.chain(stacks).collect());
+        for (data, &start) in objects() {
+            memory.initialise(start, &data.bytes);
+            for pointer in &data.pointers {
+                memory.initialise(
+                    start + pointer.offset,
+                    &self.resolve(pointer.address).to_le_bytes(),
+                );
+            }
+        }
+        memory
+    }
+}
+
+fn decode<I, D>(
+    unit: Unit,
+    code: &[Noted<I>],
+    end: D,
+    decode: impl Fn(&I) -> Result<D, String>,
+) -> Result<Vec<D>, LoadError> {
+    let decoded = code.iter().zip(0..).map(|(noted, index)| {
+        decode(&noted.instr).map_err(|message| LoadError {
+            message,
+            point: Some(CodePoint { unit, index }),
+        })
+    });
+    decoded.chain([Ok(end)]).collect()
+}
+
+fn lay_out(program: &Program, machine: &Machine) -> Result<Vec<u32>, String> {
+    let padded = |data: &Data| u64::from(data.size).next_multiple_of(DATA_ALIGNMENT.into());
+    let bytes: u64 = program.data.values().map(padded).sum();
+    let end = u64::from(DATA_BASE) + bytes + program.data.len() as u64 * u64::from(GAP);
+    let lowest_stack = stack_top(TileId::new(Mesh::MAX_SIDE.pow(2)));
+    if bytes > machine.data_bytes.into() || end > lowest_stack.into() {
+        return Err(format!(
+            "the program has {bytes} bytes of data, and the machine holds {}",
+            machine.data_bytes
+        ));
+    }
+    let mut next = DATA_BASE;
+    let place = |data: &Data| {
+        data.home.validate(program.mesh)?;
+        let start = next;
+        next += padded(data) as u32 + GAP;
+        Ok(start)
+    };
+    program.data.values().map(place).collect()
+}

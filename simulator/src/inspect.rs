@@ -1,0 +1,162 @@
+//! What can be seen of a simulator between two cycles.
+
+use crate::pace::{Gates, Pace};
+use crate::{Activity, Outcome, QueueId, Simulator, Tally};
+use dilp_machine::host::{Host, Memory};
+use dilp_machine::{Address, CodePoint, Cycle, DataId, Program, Reg, Symbol, TileId, Unit};
+use serde::{Deserialize, Serialize};
+
+/// What a unit does in the cycle about to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnitView {
+    /// The instruction that issues, waits to issue, or still holds the unit.
+    pub point: CodePoint,
+    pub activity: Activity,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QueueView {
+    pub id: QueueId,
+    pub depth: usize,
+    /// Oldest first.
+    pub words: Vec<Word>,
+    /// Every word put in so far, those still here included.
+    pub carried: u64,
+}
+
+/// The contents of a register or of a queue's slot.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Word {
+    pub value: i64,
+    /// The first cycle in which it can be used.
+    pub ready: Cycle,
+}
+
+impl Simulator {
+    pub fn program(&self) -> &Program {
+        &self.image.program
+    }
+
+    /// The cycles run so far, which is also the number of the next.
+    pub fn now(&self) -> Cycle {
+        self.state.now
+    }
+
+    pub fn outcome(&self) -> Option<&Outcome> {
+        self.state.outcome.as_ref()
+    }
+
+    pub fn host(&mut self) -> &mut Host {
+        &mut self.state.host
+    }
+
+    pub(crate) fn pace(&self, unit: Unit) -> &Pace {
+        match unit {
+            Unit::Processor(tile) => &self.state.processors[tile.index()].pace,
+            Unit::Switch(tile) => &self.state.switches[tile.index()].pace,
+        }
+    }
+
+    pub(crate) fn gates(&self, unit: Unit) -> Gates {
+        let (tile, pc) = (unit.tile().index(), self.pace(unit).pc as usize);
+        match unit {
+            Unit::Processor(_) => self.state.processors[tile]
+                .gates(&self.image.processors[tile][pc], &self.state.network),
+            Unit::Switch(_) => self.image.switches[tile][pc].gates(&self.state.network),
+        }
+    }
+
+    pub fn unit(&self, unit: Unit) -> UnitView {
+        let pace = self.pace(unit);
+        let index = if pace.next > self.now() {
+            pace.held_at
+        } else {
+            pace.pc
+        };
+        UnitView {
+            point: CodePoint { unit, index },
+            activity: pace.activity(&self.gates(unit), self.now()),
+        }
+    }
+
+    /// What the unit did with each cycle so far.
+    pub fn tally(&self, unit: Unit) -> Tally {
+        self.pace(unit).spent_before(&self.gates(unit), self.now())
+    }
+
+    /// What the unit did with each cycle in which the focus was active.
+    pub fn focus_tally(&self, unit: Unit) -> Tally {
+        let focus = &self.state.focus;
+        let open = focus
+            .opened
+            .as_ref()
+            .map(|opened| self.tally(unit) - opened[unit.index()]);
+        open.into_iter().chain([focus.closed[unit.index()]]).sum()
+    }
+
+    pub fn in_focus(&self) -> bool {
+        self.state.focus.opened.is_some()
+    }
+
+    pub fn focus_cycles(&self) -> Cycle {
+        self.focus_tally(Unit::Processor(TileId(0))).total()
+    }
+
+    /// Those of processors, not of switches.
+    pub fn instructions(&self) -> u64 {
+        self.state
+            .processors
+            .iter()
+            .map(|processor| processor.pace.spent[Activity::Busy])
+            .sum()
+    }
+
+    pub fn registers(&self, unit: Unit) -> Vec<Word> {
+        let tile = unit.tile().index();
+        match unit {
+            Unit::Processor(_) => (0..Reg::COUNT as u8)
+                .map(|number| self.state.processors[tile].register(Reg(number)))
+                .collect(),
+            Unit::Switch(_) => self.state.switches[tile]
+                .registers()
+                .iter()
+                .map(|&value| Word { value, ready: 0 })
+                .collect(),
+        }
+    }
+
+    pub fn queue(&self, id: QueueId) -> QueueView {
+        let queue = &self.state.network.queues[id.index()];
+        let words = queue.words().map(|slot| Word {
+            value: slot.value,
+            ready: slot.readable,
+        });
+        QueueView {
+            id,
+            depth: queue.depth(),
+            words: words.collect(),
+            carried: queue.carried,
+        }
+    }
+
+    pub fn is_full(&self, id: QueueId) -> bool {
+        self.state.network.queues[id.index()].writable == crate::NEVER
+    }
+
+    pub fn address(&self, object: DataId) -> u32 {
+        self.image.resolve(Address {
+            symbol: Symbol::Data(object),
+            offset: 0,
+        })
+    }
+
+    /// The four bytes at an address, and the home of the first: none for a constant.
+    pub fn peek(&mut self, address: u32) -> Option<(i32, Option<TileId>)> {
+        let mut bytes = [0; 4];
+        self.memory.read(address, &mut bytes).ok()?;
+        Some((
+            i32::from_le_bytes(bytes),
+            self.memory.check(None, address).ok()?,
+        ))
+    }
+}

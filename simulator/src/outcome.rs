@@ -1,0 +1,128 @@
+//! How a run ends.
+
+use crate::Deadlock;
+use crate::image::Image;
+use crate::memory::Refusal;
+use dilp_machine::{CODE_BASE, CodePoint, Name, STACK_STRIDE, TileId, stack_top};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    Exit(i32),
+    Deadlock(Deadlock),
+    Fault(Fault),
+    Limit(Limit),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Limit {
+    Cycles,
+    Output,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub point: CodePoint,
+    /// The calls that led there, innermost first, each with how often it repeats in a row.
+    pub calls: Vec<(CodePoint, u32)>,
+    /// The calls further out than those.
+    pub omitted_calls: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FaultKind {
+    NullPointer(u32),
+    Unmapped(u32),
+    /// An unmapped address just outside an object, at an offset from its start.
+    OutOfBounds {
+        object: Name,
+        size: u32,
+        offset: i64,
+    },
+    Foreign {
+        address: u32,
+        home: TileId,
+    },
+    ConstantWritten(u32),
+    StackFull,
+    DivisionByZero,
+    BadJump(u32),
+    Abort(String),
+}
+
+impl FaultKind {
+    /// Says the most that can be said of an access that `tile` was refused.
+    pub(crate) fn of_access(
+        image: &Image,
+        tile: TileId,
+        address: u32,
+        refusal: Refusal,
+    ) -> FaultKind {
+        const NEAR: i64 = 4096;
+        let below_stack = stack_top(tile) - STACK_STRIDE..image.stack(tile).start;
+        match refusal {
+            Refusal::Foreign(home) => FaultKind::Foreign { address, home },
+            Refusal::Constant => FaultKind::ConstantWritten(address),
+            Refusal::Unmapped if address < CODE_BASE => FaultKind::NullPointer(address),
+            Refusal::Unmapped if below_stack.contains(&address) => FaultKind::StackFull,
+            Refusal::Unmapped => {
+                let objects = image.program.data.values().zip(&image.addresses);
+                let near = objects.map(|(data, &start)| {
+                    let offset = i64::from(address) - i64::from(start);
+                    ((-offset).max(offset - i64::from(data.size)), data, offset)
+                });
+                match near.min_by_key(|&(distance, ..)| distance) {
+                    Some((..NEAR, data, offset)) => FaultKind::OutOfBounds {
+                        object: data.name.clone(),
+                        size: data.size,
+                        offset,
+                    },
+                    _ => FaultKind::Unmapped(address),
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NullPointer(address) => {
+                write!(f, "a null pointer was used (address {address:#x})")
+            }
+            Self::Unmapped(address) => write!(f, "nothing is at address {address:#x}"),
+            Self::OutOfBounds {
+                object,
+                size,
+                offset,
+            } => {
+                write!(
+                    f,
+                    "byte {offset} is outside `{object}`, which has {size} bytes"
+                )
+            }
+            Self::Foreign { address, home } => {
+                write!(
+                    f,
+                    "address {address:#x} has its home on tile {home}, and only a remote access reaches it"
+                )
+            }
+            Self::ConstantWritten(address) => write!(
+                f,
+                "address {address:#x} is a constant, and cannot be written"
+            ),
+            Self::StackFull => write!(
+                f,
+                "the stack is full: a recursion is too deep, or local arrays too large"
+            ),
+            Self::DivisionByZero => write!(f, "division by zero"),
+            Self::BadJump(0) => write!(f, "a jump or call through a null pointer"),
+            Self::BadJump(address) => {
+                write!(f, "a jump to {address:#x}, where there is no instruction")
+            }
+            Self::Abort(message) => f.write_str(message.trim_end()),
+        }
+    }
+}

@@ -1,0 +1,364 @@
+//! The clock: gives each unit that is awake its turn, skips cycles in which none can move, and
+//! decides how the run ends.
+
+use crate::image::Image;
+use crate::memory::{Contents, Memory};
+use crate::network::{Network, Units};
+use crate::processor::{Event, Processor, World};
+use crate::switch::Switch;
+use crate::{Fault, FaultKind, Limit, LoadError, NEVER, Outcome, Profile, Tally};
+use dilp_machine::host::{Host, Stop};
+use dilp_machine::{CodePoint, Cycle, Machine, Origin, Program, TileId, Unit};
+use std::rc::Rc;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Config {
+    pub machine: Machine,
+    /// The seed of the random stalls; none for a run without them.
+    pub jitter: Option<u64>,
+    pub max_cycles: Cycle,
+}
+
+impl Default for Config {
+    fn default() -> Config {
+        Config {
+            machine: Machine::default(),
+            jitter: None,
+            max_cycles: 1_000_000_000,
+        }
+    }
+}
+
+/// Why [`Simulator::run_until`] came back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pause {
+    Reached,
+    /// The host's input must be fed or closed.
+    NeedsInput,
+    Ended,
+}
+
+/// Everything but memory that changes in a run.
+#[derive(Clone)]
+pub(crate) struct State {
+    /// The next cycle to run.
+    pub now: Cycle,
+    pub processors: Vec<Processor>,
+    pub switches: Vec<Switch>,
+    pub network: Network,
+    pub host: Host,
+    pub focus: Focus,
+    pub outcome: Option<Outcome>,
+    /// The units that can move without another moving first.
+    awake: Units,
+}
+
+/// Each unit's cycles while the focus was active.
+#[derive(Clone)]
+pub(crate) struct Focus {
+    /// By unit, over the spans that have ended.
+    pub closed: Vec<Tally>,
+    /// By unit, its whole tally when the present span began.
+    pub opened: Option<Vec<Tally>>,
+}
+
+/// A moment of a run to come back to. It shares memory with the run until that is written.
+#[derive(Clone)]
+pub struct Checkpoint {
+    state: State,
+    contents: Contents,
+    /// Roughly the bytes that it would hold if it shared nothing.
+    pub whole_bytes: usize,
+    /// Roughly the bytes that it does not share with the checkpoint before it.
+    pub own_bytes: usize,
+}
+
+impl Checkpoint {
+    pub fn cycle(&self) -> Cycle {
+        self.state.now
+    }
+}
+
+pub struct Simulator {
+    pub(crate) image: Rc<Image>,
+    pub(crate) state: State,
+    pub(crate) memory: Memory,
+    profile: Profile,
+    max_cycles: Cycle,
+}
+
+impl Simulator {
+    pub fn new(program: Arc<Program>, config: Config, host: Host) -> Result<Simulator, LoadError> {
+        let image = Image::new(program, config.machine)?;
+        let mesh = image.program.mesh;
+        let mut awake = Units::default();
+        mesh.units().for_each(|unit| awake.add(Units::of(unit)));
+        let zeros = vec![Tally::default(); mesh.units().count()];
+        let starts_in_focus = image.focus.is_none_or(|entry| entry.index == 0);
+        let state = State {
+            now: 0,
+            processors: mesh
+                .tiles()
+                .map(|tile| Processor::new(tile, config.jitter))
+                .collect(),
+            switches: mesh
+                .tiles()
+                .map(|tile| Switch::new(tile, config.jitter))
+                .collect(),
+            network: Network::new(mesh, &config.machine),
+            host,
+            focus: Focus {
+                opened: starts_in_focus.then(|| zeros.clone()),
+                closed: zeros,
+            },
+            outcome: None,
+            awake,
+        };
+        Ok(Simulator {
+            memory: image.memory(),
+            profile: Profile::new(&image.program),
+            image: Rc::new(image),
+            state,
+            max_cycles: config.max_cycles.min(NEVER / 2),
+        })
+    }
+
+    /// A second simulator at the same moment, with an empty profile.
+    pub fn fork(&self) -> Simulator {
+        Simulator {
+            image: self.image.clone(),
+            state: self.state.clone(),
+            memory: self.memory.clone(),
+            profile: Profile::new(&self.image.program),
+            max_cycles: self.max_cycles,
+        }
+    }
+
+    /// Take the host's output first, or the checkpoint holds a copy of it.
+    pub fn checkpoint(&self) -> Checkpoint {
+        const TILE_BYTES: usize = 3000;
+        let calls: usize = self
+            .state
+            .processors
+            .iter()
+            .map(|processor| size_of_val(&processor.calls[..]))
+            .sum();
+        let state_bytes = self.state.processors.len() * TILE_BYTES + calls;
+        let [whole_bytes, own_bytes] = self
+            .memory
+            .contents
+            .weight()
+            .map(|bytes| bytes + state_bytes);
+        Checkpoint {
+            state: self.state.clone(),
+            contents: self.memory.contents.clone(),
+            whole_bytes,
+            own_bytes,
+        }
+    }
+
+    /// Goes to a checkpoint of the same run. The profile is left as it is.
+    pub fn restore(&mut self, checkpoint: &Checkpoint) {
+        self.state = checkpoint.state.clone();
+        self.memory.restore(&checkpoint.contents);
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// Runs to the end; an input that is still open ends where it stands.
+    pub fn run(&mut self) -> &Outcome {
+        while self.run_until(NEVER) == Pause::NeedsInput {
+            self.state.host.input.feed(&[]);
+        }
+        self.state
+            .outcome
+            .as_ref()
+            .expect("a run without a pause has ended")
+    }
+
+    /// Runs the cycles before `until`. How a run is cut into slices changes nothing in it.
+    pub fn run_until(&mut self, until: Cycle) -> Pause {
+        let until = until.min(self.max_cycles);
+        while self.state.outcome.is_none() {
+            let halted = self.all_halted();
+            if halted.is_some_and(|cycle| cycle <= self.state.now) {
+                self.state.outcome = Some(Outcome::Exit(0));
+            } else if halted.is_none() && self.state.awake == Units::default() {
+                self.state.outcome = Some(Outcome::Deadlock(self.deadlock()));
+            } else if self.state.now >= self.max_cycles {
+                self.state.outcome = Some(Outcome::Limit(Limit::Cycles));
+            } else if self.state.now >= until {
+                return Pause::Reached;
+            } else if self.state.awake == Units::default() {
+                self.state.now = until.min(halted.unwrap_or(NEVER));
+            } else if let Some((unit, event)) = self.run_cycles(until.min(halted.unwrap_or(NEVER)))
+            {
+                if matches!(event, Event::Stop(Stop::NeedsInput)) {
+                    return Pause::NeedsInput;
+                }
+                self.handle(unit, event);
+            }
+        }
+        Pause::Ended
+    }
+
+    /// The cycle by which every processor has halted, once each is at the end of its code.
+    fn all_halted(&self) -> Option<Cycle> {
+        let mut processors = self.state.processors.iter().zip(&self.image.processors);
+        processors.try_fold(0, |latest, (processor, code)| {
+            (processor.pace.pc as usize + 1 == code.len()).then(|| processor.pace.next.max(latest))
+        })
+    }
+
+    /// Runs until `until`, an event, a processor's halt, or a cycle after which nothing is awake.
+    fn run_cycles(&mut self, until: Cycle) -> Option<(Unit, Event)> {
+        let State {
+            now,
+            processors,
+            switches,
+            network,
+            host,
+            focus,
+            awake,
+            ..
+        } = &mut self.state;
+        let image = &*self.image;
+        let mut world = World {
+            image,
+            network,
+            memory: &mut self.memory,
+            host,
+            event: None,
+        };
+        let profile = self.profile.table(focus.opened.is_some());
+        let (mut found, mut leave) = (None, false);
+        while *now < until && !leave {
+            let mut soonest = NEVER;
+            // A processor that is alone needs no turns: it runs on until it concerns another unit.
+            let alone = awake.switches == 0 && awake.processors.is_power_of_two();
+            let limit = if alone { until } else { *now + 1 };
+            for tile in tiles(awake.processors) {
+                let (unit, processor) = (Unit::Processor(tile), &mut processors[tile.index()]);
+                if processor.pace.wake <= *now || processor.pace.wake == NEVER {
+                    *now = processor
+                        .run(&mut world, &mut profile[unit.index()], limit)
+                        .max(*now);
+                    if let Some(event) = world.event.take() {
+                        if !matches!(event, Event::FocusChanged) {
+                            return Some((unit, event));
+                        }
+                        (found, leave) = (Some((unit, event)), true);
+                    }
+                    if processor.pace.wake == NEVER {
+                        awake.processors &= !(1 << tile.0);
+                        leave |=
+                            processor.pace.pc as usize + 1 == image.processors[tile.index()].len();
+                    }
+                }
+                soonest = soonest.min(processor.pace.wake);
+            }
+            for tile in tiles(awake.switches) {
+                let (unit, switch) = (Unit::Switch(tile), &mut switches[tile.index()]);
+                if switch.pace.wake <= *now || switch.pace.wake == NEVER {
+                    let code = &image.switches[tile.index()];
+                    if let Err(kind) =
+                        switch.run(code, world.network, &mut profile[unit.index()], *now)
+                    {
+                        return Some((unit, Event::Fault(kind)));
+                    }
+                    if switch.pace.wake == NEVER {
+                        awake.switches &= !(1 << tile.0);
+                    }
+                }
+                soonest = soonest.min(switch.pace.wake);
+            }
+            let before = *awake;
+            awake.add(std::mem::take(&mut world.network.stirred));
+            leave |= *awake == Units::default();
+            *now = if leave || *awake != before {
+                *now + 1
+            } else {
+                soonest.min(until)
+            };
+        }
+        found
+    }
+
+    fn handle(&mut self, unit: Unit, event: Event) {
+        let outcome = match event {
+            Event::FocusChanged => return self.change_focus(unit.tile()),
+            Event::Fault(kind) => Outcome::Fault(self.fault(unit, kind)),
+            Event::Stop(Stop::Abort(message)) => {
+                Outcome::Fault(self.fault(unit, FaultKind::Abort(message)))
+            }
+            Event::Stop(Stop::Exit(status)) => Outcome::Exit(status),
+            Event::Stop(_) => Outcome::Limit(Limit::Output),
+        };
+        self.state.now += 1;
+        self.state.outcome = Some(outcome);
+    }
+
+    fn change_focus(&mut self, tile: TileId) {
+        let units = self.image.program.mesh.units();
+        if self.state.processors[tile.index()].focus_depth.is_none() {
+            self.state.focus = Focus {
+                closed: units.map(|unit| self.focus_tally(unit)).collect(),
+                opened: None,
+            };
+        } else if self.state.focus.opened.is_none() {
+            self.state.focus.opened = Some(units.map(|unit| self.tally(unit)).collect());
+        }
+    }
+
+    /// A tile that helps with a region has no calls of the program's, so those of the tile that
+    /// runs the user's functions follow its own.
+    fn fault(&self, unit: Unit, kind: FaultKind) -> Fault {
+        const MOST_CALLS: usize = 16;
+        let mut labels = self.image.program.labels.values();
+        let main = labels
+            .find(|label| label.function == Some(Origin::User))
+            .map(|label| label.unit.tile());
+        let tiles = [Some(unit.tile()), main.filter(|&main| main != unit.tile())];
+        let (mut calls, mut omitted_calls) = (Vec::new(), 0);
+        for tile in tiles.into_iter().flatten() {
+            for repeats in self.state.processors[tile.index()]
+                .calls
+                .chunk_by(u32::eq)
+                .rev()
+            {
+                if calls.len() < MOST_CALLS {
+                    calls.push((
+                        CodePoint {
+                            unit: Unit::Processor(tile),
+                            index: repeats[0],
+                        },
+                        repeats.len() as u32,
+                    ));
+                } else {
+                    omitted_calls += repeats.len();
+                }
+            }
+        }
+        Fault {
+            kind,
+            point: CodePoint {
+                unit,
+                index: self.pace(unit).pc,
+            },
+            calls,
+            omitted_calls,
+        }
+    }
+}
+
+/// The tiles whose bits are set.
+fn tiles(mut set: u64) -> impl Iterator<Item = TileId> {
+    std::iter::from_fn(move || {
+        let tile = (set != 0).then(|| TileId(set.trailing_zeros() as u8));
+        set &= set.wrapping_sub(1);
+        tile
+    })
+}
