@@ -1,14 +1,34 @@
 //! Compiles a sequential program for a mesh of tiles, and records what each pass decided.
 
+mod anneal;
+mod backend;
+mod code;
+mod describe;
+mod emit;
+mod graph;
+mod memory;
 mod options;
+mod partition;
+mod place;
 pub mod records;
+mod region;
+mod registers;
+mod route;
+mod schedule;
+mod select;
+mod strategy;
+mod team;
 
 pub use dilp_c as c;
 pub use options::*;
 
 use dilp_c::{Diagnostics, Guess, Includes, Source};
+use dilp_ir::Module;
 use dilp_machine::Program;
-use records::Records;
+use records::{PassRecord, Records};
+
+/// How far the profile runs. What it does not reach is estimated.
+const PROFILE_STEPS: u64 = 4_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -22,15 +42,46 @@ pub struct Compiled {
 /// Compiles C. The profile runs on `input`, which steers choices and never decides a result.
 pub fn compile(
     source: &Source,
-    _input: &[u8],
+    input: &[u8],
     options: &Options,
     includes: &dyn Includes,
 ) -> Result<Compiled, Diagnostics> {
     let translation = dilp_c::translate(source, &options.c, includes)?;
+    let (program, records) = compile_module(translation.module, input, options);
     Ok(Compiled {
-        program: Program::new(options.mesh),
-        records: Records::default(),
+        program,
+        records,
         warnings: translation.warnings,
         guesses: translation.guesses,
     })
+}
+
+/// The whole pipeline after a front end.
+pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (Program, Records) {
+    let mut passes = Vec::new();
+    let observer = &mut |name: &'static str, module: &Module| {
+        debug_assert!(
+            dilp_ir::verify(module)
+                .inspect_err(|flaw| panic!("after {name}: {flaw}"))
+                .is_ok()
+        );
+        if options.detail >= Detail::Passes {
+            passes.push(PassRecord {
+                name: name.into(),
+                ir: module.to_string(),
+            });
+        }
+    };
+    let (mut records, optimise) = (Records::default(), options.optimiser());
+    observer("parse", &module);
+    dilp_optimise::simplify(&mut module, &optimise, observer);
+    dilp_ir::profile(&mut module, input, PROFILE_STEPS);
+    observer("profile", &module);
+    dilp_optimise::tune(&mut module, &optimise, observer);
+    let (pipelined, pipelines) = backend::plan_pipelines(&module, options);
+    let keep =
+        |function: &dilp_ir::Function, header| pipelined.contains(&(function.name.clone(), header));
+    dilp_optimise::unroll(&mut module, &optimise, &keep, observer);
+    let program = backend::generate(&module, &pipelines, options, &mut records);
+    (program, Records { passes, ..records })
 }

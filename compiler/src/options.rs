@@ -57,6 +57,18 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// What the strategy asks of the machine-independent passes.
+    pub(crate) fn optimiser(&self) -> dilp_optimise::Options {
+        let fast = self.strategy == Strategy::Fast;
+        dilp_optimise::Options {
+            unroll: self.unroll.or((!fast).then_some(1)),
+            selects: fast && self.techniques.local_branches,
+            outer_loops: fast && self.techniques.outer_loops,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Strategy {

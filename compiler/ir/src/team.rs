@@ -45,10 +45,6 @@ pub enum Pattern {
     Backward,
     /// From the previous rank to both this processor and the next rank.
     Broadcast,
-    /// `ToNext`, then `FromPrevious`, word by word.
-    ShiftForward,
-    /// `ToPrevious`, then `FromNext`, word by word.
-    ShiftBackward,
 }
 
 /// Where a global's bytes live.

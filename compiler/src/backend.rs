@@ -1,0 +1,412 @@
+//! The back end: from optimised IR to a program for the mesh.
+
+use crate::code::{self, Code, Constant, EntryId, Exit, Label, Liveness};
+use crate::describe::{Describer, user_line};
+use crate::emit::{self, Allocated, Finished};
+use crate::graph::{Graph, Surroundings};
+use crate::memory::Memory;
+use crate::options::{Detail, Options, Strategy};
+use crate::records::{BlockRecord, NodeId, Records, RegionRecord};
+use crate::region::{self, Context, Decision, Heat, Outcome, Region};
+use crate::schedule::{Job, Rules, schedule_block};
+use crate::select::{Convention, select};
+use crate::strategy::{self, Pipelines};
+use crate::{registers, team};
+use cranelift_entity::{EntitySet, PrimaryMap};
+use dilp_ir::{Affine, BlockId, Flow, FuncId, Module, Name, Op, Origin, PointsTo, Role, Team};
+use dilp_machine::{Program, TileId};
+use std::collections::BTreeSet;
+
+/// The most blocks that are recorded.
+const MOST_RECORDED: usize = 300;
+/// A block with a smaller share of the work is not worth a second try at its schedule.
+const THOROUGH_SHARE: f64 = 0.002;
+
+/// One function on its way through the back end.
+pub struct Unit<'a> {
+    memory: Memory<'a>,
+    pub code: Code,
+    pub liveness: Liveness,
+    pub in_focus: bool,
+    /// Its team and that team's entry, if it has one.
+    pub team: Option<(Team, EntryId)>,
+    regions: Vec<Region>,
+    /// Each with its region's place in `regions`.
+    pub outcomes: Vec<(Option<usize>, Outcome)>,
+}
+
+/// What the units of one module borrow.
+struct Analyses<'a> {
+    module: &'a Module,
+    points_to: PointsTo,
+    flows: PrimaryMap<FuncId, Flow>,
+}
+
+fn rules(options: &Options) -> Rules<'_> {
+    let multicast = options.strategy == Strategy::Fast && options.techniques.multicast;
+    Rules {
+        machine: &options.machine,
+        mesh: options.mesh,
+        peepholes: options.peepholes,
+        multicast,
+    }
+}
+
+/// The loops that will be pipelined, by function and header, and how.
+pub fn plan_pipelines(
+    module: &Module,
+    options: &Options,
+) -> (BTreeSet<(Name, BlockId)>, Pipelines) {
+    let (mut headers, mut pipelines) = (BTreeSet::new(), Pipelines::new());
+    if options.strategy == Strategy::Fast
+        && options.techniques.pipelining
+        && options.techniques.local_branches
+        && options.mesh.tile_count() > 1
+    {
+        let analyses = Analyses::new(module);
+        let mut units = analyses.units(&mut PrimaryMap::new());
+        let heat = heat(&units);
+        for unit in units.iter_mut().filter(|unit| unit.may_spread()) {
+            for label in strategy::choose_pipelines(unit, heat, options, &mut pipelines) {
+                let source = unit.code.blocks[label]
+                    .insts
+                    .iter()
+                    .find_map(|inst| unit.memory.source(inst));
+                let header = source
+                    .and_then(|block| unit.memory.flow.loops.innermost(block))
+                    .map(|id| unit.memory.flow.loops[id].header);
+                headers.extend(header.map(|header| (unit.memory.function.name.clone(), header)));
+            }
+        }
+    }
+    (headers, pipelines)
+}
+
+pub fn generate(
+    module: &Module,
+    pipelines: &Pipelines,
+    options: &Options,
+    records: &mut Records,
+) -> Program {
+    let analyses = Analyses::new(module);
+    let mut entries = PrimaryMap::new();
+    let mut units = analyses.units(&mut entries);
+    let heat = heat(&units);
+    records.placement = match options.strategy {
+        Strategy::Reptile => strategy::reptile(&mut units, heat, options),
+        Strategy::Fast => strategy::fast(&mut units, heat, pipelines, options),
+    };
+    let keeps_frame = module.functions.values().any(emit::grows_stack);
+    let (mut total, mut focus) = (0.0, 0.0);
+    let mut finished = Vec::new();
+    for mut unit in units {
+        unit.schedule_the_rest(heat, options);
+        unit.record(module, options, records);
+        let in_focus = unit.in_focus;
+        let function = unit.finish(module, &mut entries, keeps_frame, heat, options);
+        let cycles = function.critical.estimate(&options.machine);
+        total += cycles;
+        focus += if in_focus { cycles } else { 0.0 };
+        finished.push(function);
+    }
+    let work = |block: &BlockRecord| block.count * block.nodes.len() as f64;
+    let split =
+        |block: &BlockRecord| options.force_split && block.region.is_some() && work(block) > 0.0;
+    records.blocks.sort_by(|one, other| {
+        other
+            .in_focus
+            .cmp(&one.in_focus)
+            .then(work(other).total_cmp(&work(one)))
+    });
+    if let Some(first) = records.blocks.iter().position(split) {
+        records.blocks[..=first].rotate_right(1);
+    }
+    records.blocks.truncate(MOST_RECORDED);
+    let program = emit::emit(
+        module,
+        &finished,
+        entries.len(),
+        records.placement.tiles[0],
+        options,
+    );
+    (records.estimated_cycles, records.estimated_focus_cycles) = (total as u64, focus as u64);
+    records.code_size = program.code_size() as usize;
+    program
+}
+
+fn heat(units: &[Unit]) -> Heat {
+    let blocks = units.iter().filter(|unit| unit.in_focus).flat_map(|unit| {
+        unit.liveness
+            .order
+            .iter()
+            .map(|&label| &unit.code.blocks[label])
+    });
+    Heat(blocks.map(Heat::of).sum())
+}
+
+impl<'a> Analyses<'a> {
+    fn new(module: &'a Module) -> Analyses<'a> {
+        Analyses {
+            module,
+            points_to: PointsTo::new(module),
+            flows: module.functions.values().map(Flow::new).collect(),
+        }
+    }
+
+    /// The focus and what it calls.
+    fn focus(&self) -> Option<EntitySet<FuncId>> {
+        let (mut found, mut pending) = (EntitySet::new(), vec![self.module.focus?]);
+        while let Some(id) = pending.pop() {
+            if found.insert(id) {
+                let function = &self.module.functions[id];
+                let insts = function
+                    .reverse_postorder()
+                    .into_iter()
+                    .flat_map(|block| &function.blocks[block].insts);
+                let calls = insts.filter(|&&inst| {
+                    matches!(function.values[inst].op, Op::Call(_) | Op::CallIndirect)
+                });
+                pending.extend(calls.flat_map(|&call| self.points_to.callees(id, call)));
+            }
+        }
+        Some(found)
+    }
+
+    /// The entry function comes first.
+    fn units(&self, entries: &mut PrimaryMap<EntryId, ()>) -> Vec<Unit<'_>> {
+        let (module, focus) = (self.module, self.focus());
+        let mut next_node = 0;
+        let unit = |id: FuncId| {
+            let (function, flow) = (&module.functions[id], &self.flows[id]);
+            let team = match function.role {
+                Role::Team(team) => Some((team, entries.push(()))),
+                _ => None,
+            };
+            let convention = team.map_or(Convention::Plain, |(team, entry)| {
+                Convention::Leader(team, entry)
+            });
+            let code = prepare(select(module, function, convention), &mut next_node);
+            Unit {
+                memory: Memory {
+                    id,
+                    function,
+                    flow,
+                    affine: Affine::new(function, flow),
+                    points_to: &self.points_to,
+                },
+                liveness: Liveness::new(&code),
+                code,
+                in_focus: focus.as_ref().is_none_or(|focus| focus.contains(id)),
+                team,
+                regions: Vec::new(),
+                outcomes: Vec::new(),
+            }
+        };
+        [module.entry]
+            .into_iter()
+            .chain(module.functions.keys().filter(|&id| id != module.entry))
+            .map(unit)
+            .collect()
+    }
+}
+
+/// Leaves SSA, and numbers the nodes.
+fn prepare(mut code: Code, next_node: &mut u32) -> Code {
+    code::place_constants(&mut code, |constant| matches!(constant, Constant::Slot(..)));
+    registers::coalesce(&mut code);
+    code.skip_empty_blocks();
+    code.merge_blocks(|block| !block.rigid);
+    for label in code.order() {
+        let block = &mut code.blocks[label];
+        for node in block
+            .insts
+            .iter_mut()
+            .map(|inst| &mut inst.node)
+            .chain([&mut block.exit_node])
+            .filter(|_| !block.rigid)
+        {
+            *node = Some(NodeId(*next_node));
+            *next_node += 1;
+        }
+    }
+    code
+}
+
+/// Schedules one block for one tile, in place.
+fn schedule_alone(code: &mut Code, label: Label, thorough: bool, context: Context) -> Outcome {
+    let block = &mut code.blocks[label];
+    let around = Surroundings {
+        machine: context.rules.machine,
+        outlives: &|var| {
+            context.liveness.live_out[label].binary_search(&var).is_ok()
+                || block.exit.uses().contains(&var)
+        },
+        everywhere: &|_| true,
+        may_overlap: &|first, second| context.memory.may_overlap(first, second),
+    };
+    let graph = Graph::new(&block.insts, &mut code.vars, &around);
+    let job = Job {
+        tiles: vec![TileId(0); graph.nodes.len()],
+        graph,
+        steering: None,
+    };
+    let schedule = schedule_block(&job, &context.rules, thorough);
+    block.insts = schedule
+        .issues
+        .iter()
+        .map(|issue| issue.inst.clone())
+        .collect();
+    Outcome {
+        label,
+        sequential_length: schedule.length,
+        job,
+        schedule,
+        decision: Decision::default(),
+        pace: None,
+    }
+}
+
+impl Unit<'_> {
+    pub fn is_users(&self) -> bool {
+        self.memory.function.origin == Origin::User
+    }
+
+    pub fn may_spread(&self) -> bool {
+        self.in_focus && self.is_users() && self.team.is_none()
+    }
+
+    pub fn open<'s>(&'s mut self, options: &'s Options) -> (&'s mut Code, Context<'s>) {
+        (
+            &mut self.code,
+            Context {
+                options,
+                rules: rules(options),
+                memory: &self.memory,
+                liveness: &self.liveness,
+            },
+        )
+    }
+
+    /// A region that stayed on the critical tile is none, but its annealing is still shown.
+    pub fn adopt(&mut self, region: Region, outcomes: Vec<Outcome>) {
+        let number = (region.processors.len() > 1).then_some(self.regions.len());
+        self.regions.extend(number.map(|_| region));
+        self.outcomes
+            .extend(outcomes.into_iter().map(|outcome| (number, outcome)));
+    }
+
+    /// Schedules the blocks that the critical tile may run alone.
+    fn schedule_the_rest(&mut self, heat: Heat, options: &Options) {
+        let shown = options.detail >= Detail::Graphs && self.is_users();
+        let described: BTreeSet<Label> = self
+            .outcomes
+            .iter()
+            .map(|(_, outcome)| outcome.label)
+            .collect();
+        let (code, context) = self.open(options);
+        let mut outcomes = Vec::new();
+        for &label in &context.liveness.order {
+            let block = &code.blocks[label];
+            if !block.rigid && block.insts.len() >= if shown { 1 } else { 2 } {
+                let outcome =
+                    schedule_alone(code, label, heat.share(block) >= THOROUGH_SHARE, context);
+                outcomes.extend((shown && !described.contains(&label)).then_some((None, outcome)));
+            }
+        }
+        self.outcomes.extend(outcomes);
+    }
+
+    fn record(&self, module: &Module, options: &Options, records: &mut Records) {
+        let first = records.regions.len();
+        records.regions.extend(self.regions.iter().map(|region| {
+            RegionRecord {
+                function: self.memory.function.name.to_string(),
+                line: self.code.blocks[region.blocks[0]]
+                    .insts
+                    .iter()
+                    .map(|inst| user_line(module, inst.site))
+                    .filter(|&line| line > 0)
+                    .min()
+                    .unwrap_or(0),
+                shape: region.shape,
+                tiles: region.processors.clone(),
+                estimated_cycles: region.cycles() as u64,
+                sequential_cycles: region.sequential_cycles as u64,
+            }
+        }));
+        let describer = Describer {
+            module,
+            memory: &self.memory,
+            mesh: options.mesh,
+        };
+        for (region, outcome) in self
+            .outcomes
+            .iter()
+            .filter(|_| options.detail >= Detail::Graphs)
+        {
+            let block = describer.block(&self.code.blocks[outcome.label], outcome);
+            records.blocks.push(BlockRecord {
+                in_focus: self.in_focus,
+                region: region.map(|region| first + region),
+                ..block
+            });
+        }
+    }
+
+    fn finish(
+        mut self,
+        module: &Module,
+        entries: &mut PrimaryMap<EntryId, ()>,
+        keeps_frame: bool,
+        heat: Heat,
+        options: &Options,
+    ) -> Finished {
+        let (id, function) = (self.memory.id, self.memory.function);
+        let allocate = |code| Allocated::new(function, code, keeps_frame);
+        let Some((team, entry)) = self.team else {
+            let spread = region::install(&mut self.code, &self.regions, entries, options);
+            let workers = spread
+                .processors
+                .into_iter()
+                .map(|(tile, code)| (vec![(0, tile)], allocate(code)))
+                .collect();
+            return Finished {
+                id,
+                critical: allocate(self.code),
+                workers,
+                switches: spread.switches,
+            };
+        };
+        let tiles = team::tiles(team, options.mesh);
+        let round_trip = 2 * rules(options).crossing(
+            tiles[0],
+            options
+                .mesh
+                .tile(usize::from(team.rows) - 1, usize::from(team.cols) - 1),
+        );
+        for block in self
+            .code
+            .blocks
+            .values_mut()
+            .filter(|block| matches!(block.exit, Exit::Return(_)))
+        {
+            block.scheduled =
+                Some(block.insts.len() as u32 + round_trip + options.machine.branch_penalty);
+        }
+        let member = prepare(select(module, function, Convention::Member(entry)), &mut 0);
+        let leader = std::mem::replace(&mut self.code, member);
+        self.code.copy_nodes_from(&leader);
+        self.liveness = Liveness::new(&self.code);
+        self.schedule_the_rest(heat, options);
+        let workers = vec![(
+            tiles.into_iter().enumerate().skip(1).collect(),
+            allocate(self.code),
+        )];
+        Finished {
+            id,
+            critical: allocate(leader),
+            workers,
+            switches: team::switch_code(function, team, entry, options.mesh),
+        }
+    }
+}

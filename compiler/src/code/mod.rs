@@ -1,0 +1,507 @@
+//! Machine instructions over variables: the form between the IR and assembly.
+//!
+//! It is not SSA. A variable may be written in many places, so that a region can move it to
+//! another tile and back without renaming anything.
+
+mod constants;
+mod liveness;
+mod switch;
+mod timing;
+
+pub use constants::place_constants;
+pub use liveness::{Intervals, Liveness, Range};
+pub use switch::*;
+pub use timing::block_cycles;
+
+use crate::records::NodeId;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use dilp_ir::{FuncId, Pattern, SiteId, SlotId, Symbol, ValueId};
+use dilp_machine::{Machine, Opcode, Service};
+use petgraph::graph::DiGraph;
+use petgraph::visit::DfsPostOrder;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// A register, the network, or a variable that is yet to get a register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub struct Var(u32);
+entity_impl!(Var, "x");
+
+impl Var {
+    pub const ZERO: Var = Var(0);
+    /// Left free for the sequences that emission expands.
+    pub const SCRATCH: Var = Var(1);
+    pub const RESULT: Var = Var(2);
+    pub const ARGUMENTS: [Var; 8] = [
+        Var(4),
+        Var(5),
+        Var(6),
+        Var(7),
+        Var(8),
+        Var(9),
+        Var(10),
+        Var(11),
+    ];
+    pub const STACK: Var = Var(29);
+    /// The frame's base in a function that grows its stack; elsewhere a register like any other.
+    pub const FRAME: Var = Var(30);
+    pub const LINK: Var = Var(31);
+    /// `$csto` when written, `$csti` when read.
+    pub const NETWORK: Var = Var(32);
+
+    pub fn is_virtual(self) -> bool {
+        self > Var::NETWORK
+    }
+
+    /// Whether liveness applies: false for the registers that always hold their value.
+    pub fn is_tracked(self) -> bool {
+        !matches!(self, Var::ZERO | Var::STACK | Var::NETWORK)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub struct Label(u32);
+entity_impl!(Label, "L");
+
+/// The number by which the critical tile starts a region at one of its entries.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntryId(u32);
+entity_impl!(EntryId, "enter");
+
+/// A value that can be made again wherever it is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Bits(i64),
+    Address(Symbol, i32),
+    /// The upper half of an address, for an instruction that adds [`Immediate::Low`].
+    High(Symbol, i32),
+    /// Unlike the others, it means something only on the tile whose stack it is.
+    Slot(SlotId, i32),
+    /// The place of an entry in the table that every idle processor and switch jumps through.
+    Entry(EntryId),
+    /// The tile's rank in its team.
+    Rank,
+    /// A routine of the tile's own switch.
+    Routine(Routine),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Routine {
+    Route(Pattern),
+    /// Takes part in the barrier that ends the team's function.
+    Finish,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Immediate {
+    None,
+    Number(i32),
+    Low(Symbol, i32),
+    /// The position and size of a run of bits.
+    Field(u8, u8),
+    /// An offset from the frame's base, which the instruction does not list among its uses.
+    Frame(FramePlace),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FramePlace {
+    Slot(SlotId, i32),
+    Spill(u32),
+    /// An argument past those that fit in registers, counted from the first such.
+    Outgoing(u32),
+    Incoming(u32),
+    /// Where `StackAllocate`'s memory starts: above the outgoing arguments.
+    Allocated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Machine(Opcode),
+    Move,
+    /// `movn` or `movz` with uses `(value, condition, otherwise)`, until registers are allocated.
+    Select(Opcode),
+    Constant(Constant),
+    Call(FuncId),
+    /// The first use is the function.
+    CallIndirect,
+    Syscall(Service),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// May fault, and does nothing else.
+    Divide,
+    Load,
+    Store,
+    /// Keeps its order with every load, store and other such instruction.
+    Ordered,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub kind: Kind,
+    pub def: Option<Var>,
+    /// For a load, `(base)`; for a store, `(value, base)`.
+    pub uses: SmallVec<[Var; 3]>,
+    pub immediate: Immediate,
+    /// Sends the result as well as keeping it.
+    pub bang: bool,
+    pub effect: Effect,
+    pub site: SiteId,
+    pub node: Option<NodeId>,
+    /// What it was selected from.
+    pub value: Option<ValueId>,
+}
+
+impl Inst {
+    pub fn new(kind: Kind, def: Option<Var>, uses: &[Var], site: SiteId) -> Inst {
+        Inst {
+            kind,
+            def,
+            uses: uses.into(),
+            immediate: Immediate::None,
+            bang: false,
+            effect: Effect::None,
+            site,
+            node: None,
+            value: None,
+        }
+    }
+
+    pub fn copy(to: Var, from: Var, site: SiteId) -> Inst {
+        Inst::new(Kind::Move, Some(to), &[from], site)
+    }
+
+    pub fn operation(opcode: Opcode, def: Var, uses: &[Var], site: SiteId) -> Inst {
+        Inst::new(Kind::Machine(opcode), Some(def), uses, site)
+    }
+
+    pub fn add(def: Var, to: Var, number: i32, site: SiteId) -> Inst {
+        Inst::operation(Opcode::Addiu, def, &[to], site).with(Immediate::Number(number))
+    }
+
+    pub fn with(self, immediate: Immediate) -> Inst {
+        Inst { immediate, ..self }
+    }
+
+    pub fn latency(&self, machine: &Machine) -> u32 {
+        match self.kind {
+            Kind::Machine(opcode) | Kind::Select(opcode) => machine.latency(opcode.class()),
+            _ => machine.alu_latency,
+        }
+    }
+
+    pub fn sends(&self) -> bool {
+        self.bang || self.def == Some(Var::NETWORK)
+    }
+
+    pub fn receives(&self) -> bool {
+        self.uses.contains(&Var::NETWORK)
+    }
+
+    /// Whether it may be dropped when nothing reads its result.
+    pub fn is_pure(&self) -> bool {
+        let call = matches!(
+            self.kind,
+            Kind::Call(_) | Kind::CallIndirect | Kind::Syscall(_)
+        );
+        !call && self.effect == Effect::None && !self.sends() && !self.receives()
+    }
+
+    /// Whether every register may hold something else afterwards.
+    pub fn clobbers(&self) -> bool {
+        matches!(self.kind, Kind::Call(_) | Kind::CallIndirect)
+    }
+
+    pub fn rename(&mut self, mut name: impl FnMut(Var) -> Var) {
+        for var in self.uses.iter_mut().chain(&mut self.def) {
+            *var = name(*var);
+        }
+    }
+}
+
+/// How two variables are compared for a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    Equal,
+    Unequal,
+    Less,
+    NotLess,
+    Below,
+    NotBelow,
+}
+
+impl Test {
+    pub fn opposite(self) -> Test {
+        match self {
+            Test::Equal => Test::Unequal,
+            Test::Unequal => Test::Equal,
+            Test::Less => Test::NotLess,
+            Test::NotLess => Test::Less,
+            Test::Below => Test::NotBelow,
+            Test::NotBelow => Test::Below,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    pub test: Test,
+    pub uses: [Var; 2],
+    /// Where to go if the test holds, and if not.
+    pub to: [Label; 2],
+    /// The chance that it holds.
+    pub chance: f64,
+}
+
+impl Branch {
+    pub fn reversed(self) -> Branch {
+        let to = [self.to[1], self.to[0]];
+        Branch {
+            test: self.test.opposite(),
+            to,
+            chance: 1.0 - self.chance,
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    Jump(Label),
+    Branch(Branch),
+    Table(Var, Vec<Label>),
+    /// Reads the link register, and the result's if there is one.
+    Return(Vec<Var>),
+    /// The root of the code of a tile other than the critical one: where each entry leads.
+    Entries(Vec<EntryId>, Vec<Label>),
+    /// Waits for the next region.
+    Idle,
+    #[default]
+    Unreachable,
+}
+
+impl Exit {
+    pub fn targets(&self) -> &[Label] {
+        match self {
+            Exit::Jump(to) => std::slice::from_ref(to),
+            Exit::Branch(branch) => &branch.to,
+            Exit::Table(_, to) | Exit::Entries(_, to) => to,
+            Exit::Return(_) | Exit::Idle | Exit::Unreachable => &[],
+        }
+    }
+
+    pub fn targets_mut(&mut self) -> &mut [Label] {
+        match self {
+            Exit::Jump(to) => std::slice::from_mut(to),
+            Exit::Branch(branch) => &mut branch.to,
+            Exit::Table(_, to) | Exit::Entries(_, to) => to,
+            Exit::Return(_) | Exit::Idle | Exit::Unreachable => &mut [],
+        }
+    }
+
+    pub fn uses(&self) -> &[Var] {
+        match self {
+            Exit::Branch(branch) => &branch.uses,
+            Exit::Table(index, _) => std::slice::from_ref(index),
+            Exit::Return(uses) => uses,
+            _ => &[],
+        }
+    }
+
+    pub fn uses_mut(&mut self) -> &mut [Var] {
+        match self {
+            Exit::Branch(branch) => &mut branch.uses,
+            Exit::Table(index, _) => std::slice::from_mut(index),
+            Exit::Return(uses) => uses,
+            _ => &mut [],
+        }
+    }
+
+    /// The chance of the target with this index.
+    pub fn chance(&self, index: usize) -> f64 {
+        match self {
+            Exit::Branch(branch) => [branch.chance, 1.0 - branch.chance][index],
+            _ => 1.0 / self.targets().len() as f64,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub insts: Vec<Inst>,
+    pub exit: Exit,
+    pub exit_site: SiteId,
+    /// The node that its branch's test becomes in a region.
+    pub exit_node: Option<NodeId>,
+    /// How often it runs in the whole program.
+    pub count: f64,
+    /// It names registers or the stack, or leaves the function: it is neither reordered nor moved.
+    pub rigid: bool,
+    /// Its length as part of a schedule across tiles, if it is in one.
+    pub scheduled: Option<u32>,
+}
+
+/// One function's code on one processor.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub blocks: PrimaryMap<Label, Block>,
+    pub entry: Label,
+    pub vars: Vars,
+}
+
+/// Makes variables. One that stands for a constant is read but never written, until
+/// [`place_constants`] gives it instructions.
+#[derive(Clone, Debug)]
+pub struct Vars {
+    constants: PrimaryMap<Var, Option<Constant>>,
+    known: FxHashMap<Constant, Var>,
+}
+
+impl Default for Vars {
+    fn default() -> Self {
+        Vars {
+            constants: (0..=Var::NETWORK.index()).map(|_| None).collect(),
+            known: FxHashMap::default(),
+        }
+    }
+}
+
+impl Vars {
+    pub fn fresh(&mut self) -> Var {
+        self.constants.push(None)
+    }
+
+    pub fn constant(&mut self, constant: Constant) -> Var {
+        if constant == Constant::Bits(0) {
+            return Var::ZERO;
+        }
+        *self
+            .known
+            .entry(constant)
+            .or_insert_with(|| self.constants.push(Some(constant)))
+    }
+
+    pub fn number(&mut self, number: i32) -> Var {
+        self.constant(Constant::Bits(number.into()))
+    }
+
+    pub fn as_constant(&self, var: Var) -> Option<Constant> {
+        if var == Var::ZERO {
+            Some(Constant::Bits(0))
+        } else {
+            self.constants[var]
+        }
+    }
+
+    /// Whether `var` holds a value that some instruction must have written.
+    pub fn is_written(&self, var: Var) -> bool {
+        var.is_tracked() && self.constants[var].is_none()
+    }
+
+    pub fn count(&self) -> usize {
+        self.constants.len()
+    }
+}
+
+impl Code {
+    pub fn add_block(&mut self, count: f64, exit: Exit) -> Label {
+        self.blocks.push(Block {
+            count,
+            exit,
+            ..Block::default()
+        })
+    }
+
+    /// The control-flow graph, with a node for each label.
+    pub fn graph(&self) -> DiGraph<(), ()> {
+        let mut graph = DiGraph::with_capacity(self.blocks.len(), self.blocks.len() * 2);
+        for _ in self.blocks.keys() {
+            graph.add_node(());
+        }
+        for (label, block) in &self.blocks {
+            graph.extend_with_edges(block.exit.targets().iter().map(|to| (label.0, to.0)));
+        }
+        graph
+    }
+
+    /// The blocks that can run, in reverse postorder.
+    pub fn order(&self) -> Vec<Label> {
+        let graph = self.graph();
+        let mut walk = DfsPostOrder::new(&graph, self.entry.0.into());
+        let mut order: Vec<Label> = std::iter::from_fn(|| walk.next(&graph))
+            .map(|node| Label::new(node.index()))
+            .collect();
+        order.reverse();
+        order
+    }
+
+    pub fn predecessors(&self, order: &[Label]) -> SecondaryMap<Label, Vec<Label>> {
+        let mut predecessors = SecondaryMap::<Label, Vec<Label>>::with_capacity(self.blocks.len());
+        for &label in order {
+            for &to in self.blocks[label].exit.targets() {
+                predecessors[to].push(label);
+            }
+        }
+        predecessors
+    }
+
+    pub fn rename(&mut self, mut name: impl FnMut(Var) -> Var) {
+        for block in self.blocks.values_mut() {
+            block
+                .insts
+                .iter_mut()
+                .for_each(|inst| inst.rename(&mut name));
+            block
+                .exit
+                .uses_mut()
+                .iter_mut()
+                .for_each(|var| *var = name(*var));
+        }
+    }
+
+    /// Gives each instruction the node of the one in `other` that was selected from the same value.
+    pub fn copy_nodes_from(&mut self, other: &Code) {
+        let insts = other.blocks.values().flat_map(|block| &block.insts);
+        let nodes: FxHashMap<ValueId, NodeId> =
+            insts.filter_map(|inst| inst.value.zip(inst.node)).collect();
+        for inst in self.blocks.values_mut().flat_map(|block| &mut block.insts) {
+            inst.node = inst.value.and_then(|value| nodes.get(&value).copied());
+        }
+    }
+
+    /// Sends each edge that leads to an empty block straight on to where that block jumps.
+    pub fn skip_empty_blocks(&mut self) {
+        for label in self.order().into_iter().rev() {
+            for index in 0..self.blocks[label].exit.targets().len() {
+                let next = &self.blocks[self.blocks[label].exit.targets()[index]];
+                if let (true, Exit::Jump(to), None) =
+                    (next.insts.is_empty(), &next.exit, next.scheduled)
+                {
+                    self.blocks[label].exit.targets_mut()[index] = *to;
+                }
+            }
+        }
+    }
+
+    /// Appends to each block that ends in a jump the block that only it leads to, where `may` allows.
+    pub fn merge_blocks(&mut self, may: impl Fn(&Block) -> bool) {
+        let order = self.order();
+        let predecessors = self.predecessors(&order);
+        for label in order {
+            while let Exit::Jump(next) = self.blocks[label].exit
+                && next != label
+                && predecessors[next].len() == 1
+                && may(&self.blocks[label])
+                && may(&self.blocks[next])
+            {
+                let next = std::mem::take(&mut self.blocks[next]);
+                let block = &mut self.blocks[label];
+                block.insts.extend(next.insts);
+                (block.exit, block.exit_site, block.exit_node) =
+                    (next.exit, next.exit_site, next.exit_node);
+            }
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! Turns a scheduled block into the record that the views draw.
+
+use crate::code::{Block, Effect, Exit, Inst, Kind, Label};
+use crate::emit::block_name;
+use crate::graph::{Graph, Role};
+use crate::memory::Memory;
+use crate::records::*;
+use crate::region::Outcome;
+use crate::route;
+use dilp_ir::{FileId, Module, Op, Origin, SiteId, Symbol, Type, ValueId};
+use dilp_machine::{Mesh, double, single};
+use std::collections::BTreeMap;
+
+/// The innermost line of the user's own file that a site stands for; 0 for none.
+pub fn user_line(module: &Module, site: SiteId) -> u32 {
+    let mut chain = std::iter::successors(Some(&module.sites[site]), |site| {
+        Some(&module.sites[site.inlined_at?])
+    });
+    chain
+        .find(|site| site.origin == Origin::User && site.file == FileId::default())
+        .map_or(0, |site| site.line)
+}
+
+pub struct Describer<'a> {
+    pub module: &'a Module,
+    pub memory: &'a Memory<'a>,
+    pub mesh: Mesh,
+}
+
+impl Describer<'_> {
+    pub fn block(&self, block: &Block, outcome: &Outcome) -> BlockRecord {
+        let (graph, name) = (&outcome.job.graph, &self.memory.function.name);
+        let (critical, critical_path) = graph.critical_path();
+        let shown: Vec<usize> = (0..graph.nodes.len())
+            .filter(|&node| graph.nodes[node].inst.node.is_some())
+            .collect();
+        let mut nodes: Vec<NodeRecord> = shown
+            .iter()
+            .filter_map(|&node| self.node(outcome, node, critical[node]))
+            .collect();
+        mark_copies(
+            &mut nodes,
+            shown
+                .iter()
+                .map(|&node| graph.nodes[node].inst.site)
+                .collect(),
+        );
+        let successors = |label: &Label| block_name(name, *label);
+        BlockRecord {
+            function: name.to_string(),
+            label: block_name(name, outcome.label),
+            successors: block.exit.targets().iter().map(successors).collect(),
+            count: block.count,
+            nodes,
+            edges: edges(graph, &critical),
+            routes: self.routes(outcome, matches!(block.exit, Exit::Branch(_))),
+            length: outcome.schedule.length,
+            sequential_length: outcome.sequential_length,
+            critical_path,
+            pace: outcome.pace.clone(),
+            cost: outcome.decision.cost,
+            annealing: outcome
+                .decision
+                .annealing
+                .as_ref()
+                .map(|run| restrict(run, &shown, &outcome.decision.leaders)),
+            ..BlockRecord::default()
+        }
+    }
+
+    fn node(&self, outcome: &Outcome, index: usize, critical: bool) -> Option<NodeRecord> {
+        let (node, decision) = (&outcome.job.graph.nodes[index], &outcome.decision);
+        let fixed = match decision.fixed.get(index) {
+            None => Some(Fixed::Sequential),
+            Some(fixed) => fixed.map(|_| {
+                if node.touches_memory() {
+                    Fixed::Memory
+                } else {
+                    Fixed::Bound
+                }
+            }),
+        };
+        Some(NodeRecord {
+            id: node.inst.node?,
+            mnemonic: match node.inst.kind {
+                Kind::Machine(opcode) | Kind::Select(opcode) => opcode.mnemonic().into(),
+                Kind::Constant(_) => "la".into(),
+                _ => "move".into(),
+            },
+            name: self.name(&node.inst),
+            inputs: self.inputs(&node.inst),
+            line: user_line(self.module, node.inst.site),
+            partition: PartitionId(
+                decision
+                    .partitions
+                    .get(index)
+                    .map_or(0, |&partition| partition.into()),
+            ),
+            fixed,
+            cycle: outcome.schedule.cycles[index],
+            latency: node.latency,
+            critical,
+            copy_of: None,
+        })
+    }
+
+    fn name(&self, inst: &Inst) -> Option<String> {
+        Some(
+            self.memory.function.values[inst.value?]
+                .name
+                .as_ref()?
+                .to_string(),
+        )
+    }
+
+    fn inputs(&self, inst: &Inst) -> Vec<String> {
+        let Some(value) = inst.value else {
+            return Vec::new();
+        };
+        let function = self.memory.function;
+        // The name of a load or store already says where it goes.
+        let skipped = usize::from(
+            matches!(inst.effect, Effect::Load | Effect::Store)
+                && function.values[value].name.is_some(),
+        );
+        let from_outside = |&&arg: &&ValueId| {
+            matches!(function.values[arg].op, Op::Param | Op::Opaque)
+                || self.memory.affine.block_of(arg) != self.memory.source(inst)
+        };
+        function.values[value].args[skipped..]
+            .iter()
+            .filter(from_outside)
+            .filter_map(|&arg| self.spell(arg))
+            .collect()
+    }
+
+    fn spell(&self, value: ValueId) -> Option<String> {
+        let function = self.memory.function;
+        Some(match (function.values[value].op, function.ty(value)) {
+            (Op::Const(bits), Type::F32) => format!("{:?}", single(bits)),
+            (Op::Const(bits), Type::F64) => format!("{:?}", double(bits)),
+            (Op::Const(bits), _) => bits.to_string(),
+            (Op::Address(Symbol::Global(id), _), _) => format!("&{}", self.module.globals[id].name),
+            (Op::Slot(slot, _), _) => format!("&{}", function.slots[slot].name),
+            _ => function.values[value].name.as_ref()?.to_string(),
+        })
+    }
+
+    fn routes(&self, outcome: &Outcome, branches: bool) -> Vec<RouteRecord> {
+        let (job, readers) = (&outcome.job, outcome.job.graph.readers());
+        let record = |journey: &crate::schedule::Journey| {
+            let inst = &job.graph.nodes[journey.node].inst;
+            let writer = job
+                .graph
+                .nodes
+                .iter()
+                .find(|node| node.role == Role::Output && node.inst.def == inst.def);
+            RouteRecord {
+                node: inst.node,
+                name: self.name(writer.map_or(inst, |writer| &writer.inst)),
+                path: route::path(self.mesh, job.tiles[journey.node], journey.to)
+                    .map(|(tile, _)| tile)
+                    .collect(),
+                sent: journey.sent,
+                routed: journey.routed,
+                received: journey.received,
+                steers: branches
+                    && readers[journey.node]
+                        .iter()
+                        .all(|reader| job.tiles[reader.node] != journey.to),
+            }
+        };
+        outcome.schedule.journeys.iter().map(record).collect()
+    }
+}
+
+fn edges(graph: &Graph, critical: &[bool]) -> Vec<EdgeRecord> {
+    let depths = graph.depths();
+    let outputs: BTreeMap<_, usize> = (0..graph.nodes.len())
+        .filter(|&node| graph.nodes[node].role == Role::Output)
+        .map(|node| (graph.nodes[node].inst.def, node))
+        .collect();
+    let mut edges = Vec::new();
+    for (index, node) in graph.nodes.iter().enumerate() {
+        let operands = node
+            .sources()
+            .filter_map(|link| match &graph.nodes[link.node] {
+                source if source.role == Role::Input => {
+                    Some((*outputs.get(&source.inst.def)?, EdgeKind::Carried))
+                }
+                _ => Some((
+                    link.node,
+                    if link.distance > 0 {
+                        EdgeKind::Carried
+                    } else {
+                        EdgeKind::Operand
+                    },
+                )),
+            });
+        let ordered = node.after.iter().filter(|link| {
+            link.distance == 0 && node.touches_memory() && graph.nodes[link.node].touches_memory()
+        });
+        for (source, kind) in operands.chain(ordered.map(|link| (link.node, EdgeKind::Order))) {
+            let tight = kind == EdgeKind::Operand
+                && depths[source] + graph.nodes[source].latency == depths[index];
+            if let (Some(from), Some(to)) = (graph.nodes[source].inst.node, node.inst.node) {
+                edges.push(EdgeRecord {
+                    from,
+                    to,
+                    kind,
+                    critical: tight && critical[source] && critical[index],
+                });
+            }
+        }
+    }
+    edges
+}
+
+/// An annealing of all nodes, as one of those that are shown.
+fn restrict(run: &Annealing, shown: &[usize], leaders: &[usize]) -> Annealing {
+    let keep = |assignment: &[u8]| shown.iter().map(|&node| assignment[node]).collect();
+    let step = |step: &AnnealStep| {
+        let item = shown
+            .iter()
+            .position(|&node| leaders[node] == step.sample.item as usize)
+            .unwrap_or(0) as u32;
+        AnnealStep {
+            assignment: keep(&step.assignment),
+            sample: MoveRecord {
+                item,
+                ..step.sample
+            },
+            ..*step
+        }
+    };
+    Annealing {
+        start: keep(&run.start),
+        start_cost: run.start_cost,
+        steps: run.steps.iter().map(step).collect(),
+        best: keep(&run.best),
+    }
+}
+
+/// Unrolling repeats every operation of a line alike, so the number of copies divides how often
+/// each occurs. It is taken to be the greatest number that does so for most of the block.
+fn mark_copies(nodes: &mut [NodeRecord], sites: Vec<SiteId>) {
+    let mut alike: BTreeMap<(SiteId, String), Vec<usize>> = BTreeMap::new();
+    for (index, (node, site)) in nodes.iter().zip(sites).enumerate() {
+        alike
+            .entry((site, node.mnemonic.clone()))
+            .or_default()
+            .push(index);
+    }
+    let covered = |copies: usize| {
+        alike
+            .values()
+            .map(Vec::len)
+            .filter(|count| count % copies == 0)
+            .sum::<usize>()
+    };
+    let most = alike.values().map(Vec::len).max().unwrap_or(0);
+    let Some(copies) = (3..=most)
+        .rev()
+        .find(|&copies| 3 * covered(copies) >= 2 * nodes.len())
+    else {
+        return;
+    };
+    for group in alike.values().filter(|group| group.len() % copies == 0) {
+        let originals = group.len() / copies;
+        for (at, &node) in group.iter().enumerate().skip(originals) {
+            nodes[node].copy_of = Some(nodes[group[at % originals]].id);
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Emission: finished code for every unit becomes one assembly program.
+//!
+//! Every idle unit starts with the same table of jumps, at the same addresses. The critical tile
+//! starts a region by broadcasting the address of its entry in that table.
+
+mod frame;
+mod layout;
+mod processor;
+mod switch;
+
+pub use frame::grows_stack;
+
+use crate::code::{self, Code, EntryId, Exit, Label, Routine, SwitchCode};
+use crate::options::Options;
+use crate::{registers, route, team};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use dilp_ir::{FuncId, Function, GlobalId, Module};
+use dilp_machine::{
+    Address, Data, DataId, DataPointer, Home, Instr, LabelId, Machine, Note, Opcode,
+};
+use dilp_machine::{Program, Reg, SwitchInstr, SwitchOp, Symbol, TileId, Unit};
+use frame::Frame;
+use layout::Layout;
+use processor::ProcessorWriter;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// One processor's code for a function, with its registers, frame and order of blocks.
+pub struct Allocated {
+    code: Code,
+    frame: Frame,
+    layout: Layout,
+}
+
+/// All that the machine does for one function.
+pub struct Finished {
+    pub id: FuncId,
+    pub critical: Allocated,
+    /// Tiles that run the very same code, each with its rank among them.
+    pub workers: Vec<(Vec<(usize, TileId)>, Allocated)>,
+    pub switches: BTreeMap<TileId, SwitchCode>,
+}
+
+pub fn block_name(function: &str, label: Label) -> String {
+    format!("{function}_{}", label.index())
+}
+
+/// The instruction of an idle unit's table that belongs to an entry.
+fn table_index(entry: EntryId) -> u32 {
+    1 + entry.index() as u32
+}
+
+impl Allocated {
+    /// `keeps_frame` says that some function of the program needs the frame register.
+    pub fn new(function: &Function, mut code: Code, keeps_frame: bool) -> Allocated {
+        code::place_constants(&mut code, |_| true);
+        let spill_words = registers::allocate(&mut code, keeps_frame);
+        code.skip_empty_blocks();
+        code.merge_blocks(|block| block.scheduled.is_none());
+        let mut frame = Frame::new(function, &code, spill_words);
+        if matches!(code.blocks[code.entry].exit, Exit::Entries(..)) {
+            frame.hang_below_stack_top();
+        }
+        Allocated {
+            frame,
+            layout: Layout::new(&code),
+            code,
+        }
+    }
+
+    /// The cycles that it is expected to take over the whole run, without those of its callees.
+    pub fn estimate(&self, machine: &Machine) -> f64 {
+        let cycles = |&label: &Label| {
+            let block = &self.code.blocks[label];
+            let own = code::block_cycles(
+                &block.insts,
+                block.exit.uses(),
+                block.exit.targets().contains(&label),
+                machine,
+            );
+            let exit = self.layout.exit_cost(label, &block.exit, machine);
+            block.count * (f64::from(own.max(block.scheduled.unwrap_or(0))) + exit)
+        };
+        self.layout.order.iter().map(cycles).sum()
+    }
+}
+
+struct Emitter<'a> {
+    module: &'a Module,
+    machine: &'a Machine,
+    program: Program,
+    functions: SecondaryMap<FuncId, Option<LabelId>>,
+    globals: SecondaryMap<GlobalId, Option<DataId>>,
+    /// Where each unit other than the critical processor waits.
+    idle: BTreeMap<Unit, LabelId>,
+    routines: BTreeMap<(FuncId, TileId, Routine), LabelId>,
+}
+
+/// The entry function must come first in `functions`.
+pub fn emit(
+    module: &Module,
+    functions: &[Finished],
+    entries: usize,
+    critical: TileId,
+    options: &Options,
+) -> Program {
+    let mut program = Program::new(options.mesh);
+    (program.files, program.sites) = (module.files.clone(), module.sites.clone());
+    let mut emitter = Emitter {
+        module,
+        machine: &options.machine,
+        program,
+        functions: SecondaryMap::new(),
+        globals: SecondaryMap::new(),
+        idle: BTreeMap::new(),
+        routines: BTreeMap::new(),
+    };
+    for &Finished { id, .. } in functions {
+        let label = emitter
+            .program
+            .add_label(Unit::Processor(critical), module.functions[id].name.clone());
+        emitter.program.labels[label].function = Some(module.functions[id].origin);
+        emitter.functions[id] = Some(label);
+    }
+    emitter.program.focus = module.focus.and_then(|focus| emitter.functions[focus]);
+    emitter.write_data(critical);
+    emitter.write_tables(functions, entries, critical);
+    for function in functions {
+        for (&tile, code) in &function.switches {
+            emitter.write_switch(function.id, tile, code);
+        }
+        emitter.program.bind(emitter.function_label(function.id));
+        let workers = function
+            .workers
+            .iter()
+            .flat_map(|(tiles, code)| tiles.iter().map(move |&tile| (tile, code)));
+        for ((rank, tile), code) in workers.chain([((0, critical), &function.critical)]) {
+            let (labels, note) = (SecondaryMap::new(), Note::default());
+            ProcessorWriter {
+                emitter: &mut emitter,
+                id: function.id,
+                function: code,
+                tile,
+                rank,
+                labels,
+                note,
+            }
+            .write();
+        }
+    }
+    emitter.program
+}
+
+impl Emitter<'_> {
+    fn function_label(&self, id: FuncId) -> LabelId {
+        self.functions[id].expect("every function is emitted")
+    }
+
+    fn symbol(&self, symbol: dilp_ir::Symbol) -> Symbol {
+        match symbol {
+            dilp_ir::Symbol::Function(id) => Symbol::Code(self.function_label(id)),
+            dilp_ir::Symbol::Global(id) => {
+                Symbol::Data(self.globals[id].expect("every global is emitted"))
+            }
+        }
+    }
+
+    fn write_data(&mut self, critical: TileId) {
+        for (id, global) in &self.module.globals {
+            let home = match global.home {
+                dilp_ir::Home::Critical => Home::Tile(critical),
+                dilp_ir::Home::Everywhere => Home::Everywhere,
+                dilp_ir::Home::Ranks(team) => Home::Striped {
+                    bytes: global.size / team.size(),
+                    tiles: team::tiles(team, self.program.mesh),
+                },
+            };
+            let data = Data {
+                name: global.name.clone(),
+                home,
+                size: global.size,
+                bytes: global.bytes.clone(),
+                pointers: Vec::new(),
+            };
+            self.globals[id] = Some(self.program.data.push(data));
+        }
+        for ((_, global), data) in self.module.globals.iter().zip(self.program.data.keys()) {
+            let pointer = |pointer: &dilp_ir::Pointer| DataPointer {
+                offset: pointer.offset,
+                address: Address {
+                    symbol: self.symbol(pointer.target),
+                    offset: pointer.addend,
+                },
+            };
+            self.program.data[data].pointers = global.pointers.iter().map(pointer).collect();
+        }
+    }
+
+    /// Until an entry is linked for a unit, it leads straight back to waiting.
+    fn write_tables(&mut self, functions: &[Finished], entries: usize, critical: TileId) {
+        let switches: BTreeSet<TileId> = functions
+            .iter()
+            .flat_map(|function| function.switches.keys().copied())
+            .collect();
+        let workers = functions.iter().flat_map(|function| &function.workers);
+        let processors: BTreeSet<TileId> = workers
+            .flat_map(|(tiles, _)| tiles)
+            .map(|&(_, tile)| tile)
+            .collect();
+        let note = Note::default();
+        for fork in route::tree(self.program.mesh, critical, switches) {
+            let (tile, listens) = (fork.tile, processors.contains(&fork.tile));
+            let idle = self.program.add_label(Unit::Switch(tile), "idle");
+            self.idle.insert(Unit::Switch(tile), idle);
+            let mut wait = fork.broadcast();
+            wait.routes
+                .retain(|route| listens || route.to != dilp_machine::Port::Processor);
+            self.program.push_switch(
+                tile,
+                SwitchInstr {
+                    op: SwitchOp::Jr(fork.from),
+                    ..wait
+                },
+                note,
+            );
+            (0..entries).for_each(|_| {
+                self.program
+                    .push_switch(tile, SwitchInstr::new(SwitchOp::J(idle), []), note)
+            });
+            if listens {
+                self.program.add_label(Unit::Processor(tile), "idle");
+                (0..=entries).for_each(|_| {
+                    self.program
+                        .push(tile, Instr::indirect(Opcode::Jr, Reg::CSTI), note)
+                });
+            }
+        }
+    }
+
+    fn link_entry(&mut self, unit: Unit, entry: EntryId, label: LabelId) {
+        let (code, index) = (
+            &mut self.program.tiles[unit.tile().index()],
+            table_index(entry) as usize,
+        );
+        match unit {
+            Unit::Processor(_) => code.processor[index].instr = Instr::jump(Opcode::J, label),
+            Unit::Switch(_) => code.switch[index].instr.op = SwitchOp::J(label),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Partitioning: colours a block's graph by simulated annealing.
+
+mod length;
+mod pace;
+mod simple;
+
+use crate::anneal::{Annealer, Move, Problem, Random, USUAL_STEPS};
+use crate::graph::{Graph, Role};
+use crate::options::{Cooling, PartitionCost};
+use crate::records::Annealing;
+use rand::RngExt;
+use smallvec::SmallVec;
+
+/// What a partition costs when it leaves too little to the tiles other than the critical one.
+const UNSPLIT_PENALTY: f64 = 50.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objective {
+    Block(PartitionCost),
+    /// The load of the busiest tile, for a loop whose iterations overlap.
+    Pace,
+}
+
+/// A graph to be partitioned, and what is already settled.
+pub struct Task<'a> {
+    pub graph: &'a Graph,
+    /// Each node's partition, if it has no choice.
+    pub fixed: Vec<Option<u8>>,
+    /// The node that each moves with; for most, itself.
+    pub leaders: Vec<usize>,
+    pub partitions: usize,
+    /// The cycles that an operand loses between two partitions, row by row.
+    pub crossings: &'a [u32],
+    pub multicast: bool,
+    /// The node whose result every partition waits for at the end.
+    pub steering: Option<usize>,
+    pub objective: Objective,
+    /// A good share of the work must leave the critical tile.
+    pub must_split: bool,
+}
+
+pub struct Search<'a> {
+    pub cooling: Cooling,
+    pub greedy_start: bool,
+    /// How many nodes may be costed in all.
+    pub budget: usize,
+    pub random: &'a mut Random,
+}
+
+/// One of the costs. It is told of each change before it is asked again.
+trait Cost {
+    fn cost(&mut self, partitions: &[u8]) -> f64;
+    /// `node` has left `from` for the partition that it now has.
+    fn moved(&mut self, _partitions: &[u8], _node: usize, _from: u8) {}
+}
+
+impl Task<'_> {
+    fn crossing(&self, from: u8, to: u8) -> u32 {
+        self.crossings[usize::from(from) * self.partitions + usize::from(to)]
+    }
+
+    fn measure(&self, partitions: &[u8]) -> Box<dyn Cost + '_> {
+        match self.objective {
+            Objective::Block(PartitionCost::ScheduleLength) => Box::new(length::Length::new(self)),
+            Objective::Block(cost) => Box::new(simple::Simple::new(self, cost)),
+            Objective::Pace => Box::new(pace::Pace::new(self, partitions)),
+        }
+    }
+
+    pub fn cost(&self, partitions: &[u8]) -> f64 {
+        self.measure(partitions).cost(partitions)
+    }
+
+    /// Every node that has a choice goes where `choose` says, asked once for each leader.
+    pub fn assign(&self, mut choose: impl FnMut() -> u8) -> Vec<u8> {
+        let choices: Vec<u8> = self
+            .fixed
+            .iter()
+            .map(|fixed| fixed.unwrap_or_else(&mut choose))
+            .collect();
+        self.leaders.iter().map(|&leader| choices[leader]).collect()
+    }
+
+    /// Moves a node and those that move with it, if it has a choice.
+    pub fn pin(&self, partitions: &mut [u8], node: usize, partition: u8) {
+        if self.fixed[node].is_none() && usize::from(partition) < self.partitions {
+            let group = self
+                .leaders
+                .iter()
+                .zip(partitions)
+                .filter(|(leader, _)| **leader == self.leaders[node]);
+            group.for_each(|(_, old)| *old = partition);
+        }
+    }
+
+    pub fn anneal(&self, search: Search) -> Annealing {
+        let partitions = if search.greedy_start {
+            length::Length::new(self).greedy()
+        } else {
+            self.assign(|| search.random.random_range(0..self.partitions as u32) as u8)
+        };
+        let mut groups = vec![SmallVec::new(); partitions.len()];
+        self.leaders
+            .iter()
+            .enumerate()
+            .for_each(|(node, &leader)| groups[leader].push(node));
+        let free = (0..groups.len())
+            .filter(|&node| !groups[node].is_empty() && self.fixed[node].is_none());
+        let mut state = State {
+            task: self,
+            measure: self.measure(&partitions),
+            free: free.collect(),
+            groups,
+            partitions,
+        };
+        let nodes_a_move = if self.objective == Objective::Pace {
+            pace::NODES_A_MOVE
+        } else {
+            self.graph.nodes.len()
+        };
+        let affordable = search.budget / USUAL_STEPS / nodes_a_move.max(1);
+        let moves_per_step = (state.free.len() * self.partitions).min(affordable.max(1));
+        Annealer {
+            cooling: search.cooling,
+            moves_per_step,
+            random: search.random,
+        }
+        .run(&mut state)
+    }
+}
+
+struct State<'a> {
+    task: &'a Task<'a>,
+    measure: Box<dyn Cost + 'a>,
+    partitions: Vec<u8>,
+    /// For each leader, the nodes that move with it, itself included.
+    groups: Vec<SmallVec<[usize; 2]>>,
+    free: Vec<usize>,
+}
+
+impl Problem for State<'_> {
+    fn assignment(&self) -> &[u8] {
+        &self.partitions
+    }
+
+    fn cost(&mut self) -> f64 {
+        let cost = self.measure.cost(&self.partitions);
+        if !self.task.must_split {
+            return cost;
+        }
+        let work = |node: &&usize| self.task.graph.nodes[**node].role != Role::Input;
+        let away = self
+            .free
+            .iter()
+            .filter(work)
+            .filter(|&&node| self.partitions[node] != 0)
+            .count();
+        let wanted = self.free.iter().filter(work).count().div_ceil(4);
+        let all_away = away == self.task.graph.instructions()
+            && self
+                .partitions
+                .iter()
+                .filter(|&&it| it != 0)
+                .is_sorted_by(|a, b| a == b);
+        cost + UNSPLIT_PENALTY * (wanted.saturating_sub(away) + usize::from(all_away)) as f64
+    }
+
+    fn propose(&self, random: &mut Random) -> Move {
+        let item = self.free[random.random_range(0..self.free.len() as u32) as usize];
+        Move::random(item, self.partitions[item], self.task.partitions, random)
+    }
+
+    fn apply(&mut self, Move { item, from, to }: Move) {
+        for &node in &self.groups[item] {
+            self.partitions[node] = to;
+            self.measure.moved(&self.partitions, node, from);
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Register allocation for one tile's code.
+//!
+//! Variables take registers in order of uses per position of life, each for its whole life. Those
+//! left over live on the tile's own stack, or are made again if they are constants, and the round
+//! repeats. Every register is the caller's to save, so a path with no call saves nothing.
+
+mod coalesce;
+mod spill;
+
+pub use coalesce::coalesce;
+
+use crate::code::{Code, Constant, Inst, Intervals, Kind, Var};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+use spill::Stack;
+
+/// The order in which free registers are taken: those that calls name come last.
+const PREFERENCE: [u8; 29] = [
+    12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 3, 30, 11, 10, 9, 8, 7, 6,
+    5, 4, 2, 31,
+];
+/// How many values a tile can keep in registers.
+pub const REGISTERS: usize = PREFERENCE.len();
+
+/// What the allocator knows of one variable.
+#[derive(Clone, Default)]
+struct Usage {
+    reads: f64,
+    writes: f64,
+    /// How often a call is made while it is live.
+    crossings: f64,
+    /// The constant that is all it ever holds.
+    constant: Option<Constant>,
+    written: bool,
+    /// The other sides of its moves.
+    partners: SmallVec<[Var; 2]>,
+}
+
+impl Usage {
+    /// The instructions that it would add to live on the stack.
+    fn spill_cost(&self) -> f64 {
+        if self.constant.is_some() {
+            self.reads - self.writes
+        } else {
+            self.reads + self.writes
+        }
+    }
+
+    /// The instructions that it would add to be saved over calls.
+    fn saving_cost(&self) -> f64 {
+        self.crossings
+            + if self.constant.is_some() {
+                0.0
+            } else {
+                self.crossings.min(self.writes)
+            }
+    }
+}
+
+/// Replaces every variable by a register. Returns the 8-byte words of stack that it took.
+pub fn allocate(code: &mut Code, keeps_frame: bool) -> u32 {
+    expand_selects(code);
+    coalesce(code);
+    let mut stack = Stack::new(code);
+    loop {
+        let intervals = Intervals::new(code);
+        let calls = Calls::new(code, &intervals);
+        let usage = usage(code, &intervals, &calls);
+        let (registers, left_over) = assign(&intervals, &usage, &stack, keeps_frame);
+        if left_over.is_empty() {
+            send_unread_results(code, &intervals);
+            stack.save_over_calls(code, &intervals, &calls, &usage);
+            code.rename(|var| registers[var].unwrap_or(var));
+            coalesce::drop_idle_moves(code);
+            return stack.words();
+        }
+        stack.spill(code, &left_over, &usage);
+    }
+}
+
+/// A conditional move keeps its destination's old value, so that must be put there first.
+fn expand_selects(code: &mut Code) {
+    for block in code.blocks.values_mut() {
+        for inst in std::mem::take(&mut block.insts) {
+            let Kind::Select(opcode) = inst.kind else {
+                block.insts.push(inst);
+                continue;
+            };
+            let (kept, def) = (code.vars.fresh(), inst.def.expect("a select writes"));
+            let copy = |to, from| Inst {
+                node: inst.node,
+                ..Inst::copy(to, from, inst.site)
+            };
+            let uses = [inst.uses[0], inst.uses[1], kept].into();
+            let select = Inst {
+                kind: Kind::Machine(opcode),
+                def: Some(kept),
+                uses,
+                ..inst.clone()
+            };
+            block
+                .insts
+                .extend([copy(kept, inst.uses[2]), select, copy(def, kept)]);
+        }
+    }
+}
+
+/// The position at which each call reads, and a running total of how often the calls run.
+struct Calls {
+    positions: Vec<u32>,
+    totals: Vec<f64>,
+}
+
+impl Calls {
+    fn new(code: &Code, intervals: &Intervals) -> Calls {
+        let mut calls = Calls {
+            positions: Vec::new(),
+            totals: vec![0.0],
+        };
+        for &label in &intervals.order {
+            let block = &code.blocks[label];
+            for (index, _) in block
+                .insts
+                .iter()
+                .enumerate()
+                .filter(|(_, inst)| inst.clobbers())
+            {
+                calls
+                    .totals
+                    .push(calls.totals[calls.positions.len()] + block.count);
+                calls
+                    .positions
+                    .push(intervals.starts[label] + 2 * index as u32);
+            }
+        }
+        calls
+    }
+
+    /// The numbers of the calls that `var` lives through, in runs.
+    fn crossed<'a>(
+        &'a self,
+        intervals: &'a Intervals,
+        var: Var,
+    ) -> impl Iterator<Item = std::ops::Range<usize>> + 'a {
+        intervals.ranges[var].iter().map(|range| {
+            let first = self.positions.partition_point(|&call| call < range.start);
+            first
+                ..self
+                    .positions
+                    .partition_point(|&call| call + 1 < range.end)
+                    .max(first)
+        })
+    }
+}
+
+fn usage(code: &Code, intervals: &Intervals, calls: &Calls) -> SecondaryMap<Var, Usage> {
+    let mut usage = SecondaryMap::<Var, Usage>::with_capacity(code.vars.count());
+    for block in intervals.order.iter().map(|&label| &code.blocks[label]) {
+        let weight = block.count.max(f64::EPSILON);
+        for &var in block
+            .insts
+            .iter()
+            .flat_map(|inst| &inst.uses)
+            .chain(block.exit.uses())
+        {
+            usage[var].reads += weight;
+        }
+        for inst in &block.insts {
+            let Some(def) = inst.def else { continue };
+            let entry = &mut usage[def];
+            entry.writes += weight;
+            entry.constant = match inst.kind {
+                Kind::Constant(constant) if !entry.written && !inst.bang => Some(constant),
+                _ => None,
+            };
+            entry.written = true;
+            if inst.kind == Kind::Move && def.is_tracked() && inst.uses[0].is_tracked() {
+                entry.partners.push(inst.uses[0]);
+                usage[inst.uses[0]].partners.push(def);
+            }
+        }
+    }
+    for (var, entry) in usage.iter_mut().filter(|_| !calls.positions.is_empty()) {
+        let runs = calls.crossed(intervals, var);
+        entry.crossings = runs
+            .map(|run| calls.totals[run.end] - calls.totals[run.start])
+            .sum();
+    }
+    usage
+}
+
+/// Gives registers to as many variables as it can, and lists the rest.
+fn assign(
+    intervals: &Intervals,
+    usage: &SecondaryMap<Var, Usage>,
+    stack: &Stack,
+    keeps_frame: bool,
+) -> (SecondaryMap<Var, Option<Var>>, Vec<Var>) {
+    // The registers that are taken at each position, a bit each.
+    let mut taken = vec![u32::from(keeps_frame) << Var::FRAME.index(); intervals.end as usize];
+    let spans = |var: Var| {
+        intervals.ranges[var]
+            .iter()
+            .map(|range| range.start as usize..range.end as usize)
+    };
+    let mut registers = SecondaryMap::new();
+    let take = |var: Var, register: Var, taken: &mut [u32]| {
+        spans(var).for_each(|span| {
+            taken[span]
+                .iter_mut()
+                .for_each(|mask| *mask |= 1 << register.index())
+        });
+    };
+    let mut waiting = Vec::new();
+    for (var, _) in intervals
+        .ranges
+        .iter()
+        .filter(|(_, ranges)| !ranges.is_empty())
+    {
+        if var.is_virtual() {
+            let length: usize = spans(var).map(|span| span.len()).sum();
+            let density = (usage[var].reads + usage[var].writes) / length as f64;
+            waiting.push((stack.urgency(var), density, var));
+        } else {
+            take(var, var, &mut taken);
+            registers[var] = Some(var);
+        }
+    }
+    waiting.sort_by(|one, other| other.0.cmp(&one.0).then(other.1.total_cmp(&one.1)));
+    let mut left_over = Vec::new();
+    for (urgency, _, var) in waiting {
+        let entry = &usage[var];
+        if urgency == 0 && entry.crossings > 0.0 && entry.spill_cost() < entry.saving_cost() {
+            left_over.push(var);
+            continue;
+        }
+        let busy = spans(var).fold(0, |busy, span| {
+            taken[span].iter().fold(busy, |busy, mask| busy | mask)
+        });
+        let hints = entry
+            .partners
+            .iter()
+            .filter_map(|&partner| registers[partner]);
+        let mut choices = hints.chain(PREFERENCE.iter().map(|&number| Var::new(number.into())));
+        match choices.find(|register: &Var| busy >> register.index() & 1 == 0) {
+            Some(register) => {
+                take(var, register, &mut taken);
+                registers[var] = Some(register);
+            }
+            None => left_over.push(var),
+        }
+    }
+    (registers, left_over)
+}
+
+/// An instruction whose result is only sent names `$csto` and needs no bang.
+fn send_unread_results(code: &mut Code, intervals: &Intervals) {
+    for &label in &intervals.order {
+        for (index, inst) in code.blocks[label].insts.iter_mut().enumerate() {
+            let next_read = intervals.starts[label] + 2 * index as u32 + 2;
+            let keeps_old_value = inst.uses.len() == 3;
+            if inst.bang
+                && !keeps_old_value
+                && inst
+                    .def
+                    .is_some_and(|def| !intervals.covers(def, next_read))
+            {
+                (inst.bang, inst.def) = (false, Some(Var::NETWORK));
+            }
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! The two ways of choosing regions and their tiles.
+
+use crate::anneal::Random;
+use crate::backend::Unit;
+use crate::code::{Code, Label};
+use crate::options::Options;
+use crate::place::{self, Words};
+use crate::records::PlacementRecord;
+use crate::region::partitioned::{Method, Plan};
+use crate::region::pipelined::{CLEAR_GAIN, Candidate, corners};
+use crate::region::{self, Context, Decision, Heat, Outcome, Region, find_regions};
+use cranelift_entity::EntitySet;
+use dilp_machine::TileId;
+use rand::SeedableRng;
+use std::collections::BTreeMap;
+
+/// The partition of each loop that is worth pipelining, by the signature of its graph.
+pub type Pipelines = BTreeMap<Vec<usize>, Decision>;
+
+/// A block this short cannot repay the start and end of a region.
+const FEWEST_NODES: usize = 40;
+
+/// Partitions for a network on which every tile is as near as any other, then places.
+pub fn reptile(units: &mut [Unit], heat: Heat, options: &Options) -> PlacementRecord {
+    let (mesh, random) = (options.mesh, &mut Random::seed_from_u64(options.seed));
+    let count = mesh.tile_count();
+    let typical = options
+        .machine
+        .transit((mesh.rows() + mesh.cols()).div_ceil(4) as u32);
+    let crossings: Vec<u32> = (0..count * count)
+        .map(|at| if at / count == at % count { 0 } else { typical })
+        .collect();
+    let hottest = hottest_block(units);
+    let mut words: Words = vec![vec![0.0; count]; count];
+    let mut plans = Vec::new();
+    for (index, unit) in units
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, unit)| unit.may_spread() && count > 1)
+    {
+        let (code, context) = unit.open(options);
+        for labels in find_regions(code, heat, &EntitySet::new()) {
+            let must_split = options.force_split && hottest == Some((index, labels[0]));
+            let method = Method {
+                partitions: count,
+                crossings: &crossings,
+                greedy_start: false,
+                must_split,
+                heat,
+            };
+            let plan = Plan::new(code, &labels, &method, context, random);
+            plan.count_words(code, options.traffic, &mut words);
+            plans.push((index, plan));
+        }
+    }
+    let placement = place::place(words, options, random);
+    for (index, plan) in plans {
+        let (code, context) = units[index].open(options);
+        let (region, outcomes) = plan.schedule(code, &placement.tiles, context);
+        units[index].adopt(region, outcomes);
+    }
+    placement
+}
+
+/// The hot loops that are worth pipelining, before the others are unrolled.
+pub fn choose_pipelines(
+    unit: &mut Unit,
+    heat: Heat,
+    options: &Options,
+    pipelines: &mut Pipelines,
+) -> Vec<Label> {
+    let placement: Vec<TileId> = options.mesh.tiles().collect();
+    let (code, context) = unit.open(options);
+    let mut chosen = hot_blocks(code, heat, context);
+    chosen.retain(|&label| {
+        let choice = Candidate::new(code, label, context)
+            .and_then(|it| Some((it.signature(), it.choose(code, &placement)?)));
+        choice
+            .map(|(signature, decision)| pipelines.insert(signature, decision))
+            .is_some()
+    });
+    chosen
+}
+
+/// Partitions straight onto tiles, and keeps a region only where it is estimated to gain.
+pub fn fast(
+    units: &mut [Unit],
+    heat: Heat,
+    pipelines: &Pipelines,
+    options: &Options,
+) -> PlacementRecord {
+    let count = options.mesh.tile_count();
+    // A team's ranks are tied to their tiles.
+    let swaps = if units.iter().any(|unit| unit.team.is_some()) {
+        Vec::new()
+    } else {
+        options.swaps.clone()
+    };
+    let unplaced: Vec<u8> = (0..count as u8).collect();
+    let placement = place::settle(
+        vec![vec![0.0; count]; count],
+        unplaced.clone(),
+        &swaps,
+        options.mesh,
+    )
+    .tiles;
+    let hottest = hottest_block(units);
+    for (index, unit) in units
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, unit)| unit.may_spread() && count > 1)
+    {
+        let (code, context) = unit.open(options);
+        let mut found = Vec::new();
+        let mut taken = EntitySet::new();
+        for label in hot_blocks(code, heat, context)
+            .into_iter()
+            .filter(|_| !pipelines.is_empty())
+        {
+            let candidate = Candidate::new(code, label, context);
+            let pipeline = |it: Candidate| {
+                it.build(
+                    code,
+                    it.pin(pipelines.get(&it.signature())?.clone()),
+                    &placement,
+                )
+            };
+            if let Some((region, outcome)) = candidate.and_then(pipeline) {
+                taken.insert(label);
+                found.push((region, vec![outcome]));
+            }
+        }
+        for labels in find_regions(code, heat, &taken) {
+            let must_split = options.force_split && hottest == Some((index, labels[0]));
+            found.extend(partition_if_it_gains(
+                code, &labels, must_split, heat, &placement, context,
+            ));
+        }
+        found
+            .into_iter()
+            .for_each(|(region, outcomes)| unit.adopt(region, outcomes));
+    }
+    let mut words: Words = vec![vec![0.0; count]; count];
+    let partition = |tile: TileId| {
+        placement
+            .iter()
+            .position(|&placed| placed == tile)
+            .unwrap_or(0)
+    };
+    for unit in &*units {
+        for (
+            _,
+            Outcome {
+                label,
+                job,
+                schedule,
+                ..
+            },
+        ) in &unit.outcomes
+        {
+            for journey in &schedule.journeys {
+                words[partition(job.tiles[journey.node])][partition(journey.to)] +=
+                    unit.code.blocks[*label].count;
+            }
+        }
+    }
+    place::settle(words, unplaced, &swaps, options.mesh)
+}
+
+fn partition_if_it_gains(
+    code: &mut Code,
+    labels: &[Label],
+    must_split: bool,
+    heat: Heat,
+    placement: &[TileId],
+    context: Context,
+) -> Option<(Region, Vec<Outcome>)> {
+    let Options {
+        techniques, seed, ..
+    } = *context.options;
+    let by_estimate = techniques.choose_by_estimate;
+    let hottest = &code.blocks[labels[0]];
+    let accesses = hottest
+        .insts
+        .iter()
+        .filter(|inst| region::needs_critical_tile(inst))
+        .count();
+    let promising = hottest.insts.len() >= FEWEST_NODES.max(3 * accesses) && hottest.count >= 8.0;
+    if by_estimate && !promising && !must_split {
+        return None;
+    }
+    let most_tiles = if by_estimate {
+        (hottest.insts.len() / 16).clamp(2, 8)
+    } else {
+        usize::MAX
+    };
+    let mut best: Option<(Region, Vec<Outcome>)> = None;
+    for corner in corners(context)
+        .into_iter()
+        .filter(|corner| corner.len() <= most_tiles)
+    {
+        let crossings = region::crossings(&context.rules, &corner);
+        let method = Method {
+            partitions: corner.len(),
+            crossings: &crossings,
+            greedy_start: techniques.good_start,
+            must_split,
+            heat,
+        };
+        let plan = Plan::new(
+            code,
+            labels,
+            &method,
+            context,
+            &mut Random::seed_from_u64(seed),
+        );
+        let (region, outcomes) = plan.on(&corner).schedule(code, placement, context);
+        let alone = if by_estimate && !must_split {
+            region.sequential_cycles
+        } else {
+            f64::INFINITY
+        };
+        if region.cycles() >= best.as_ref().map_or(alone, |(best, _)| best.cycles()) * CLEAR_GAIN {
+            break;
+        }
+        best = Some((region, outcomes));
+    }
+    best
+}
+
+fn hot_blocks(code: &Code, heat: Heat, context: Context) -> Vec<Label> {
+    context
+        .liveness
+        .order
+        .iter()
+        .copied()
+        .filter(|&label| heat.is_hot(&code.blocks[label]))
+        .collect()
+}
+
+/// The block of the focus that the page shows first, by its unit and label.
+fn hottest_block(units: &[Unit]) -> Option<(usize, Label)> {
+    let shown = units
+        .iter()
+        .enumerate()
+        .filter(|(_, unit)| unit.in_focus && unit.is_users());
+    let blocks = shown.flat_map(|(index, unit)| {
+        unit.liveness
+            .order
+            .iter()
+            .map(move |&label| (index, label, &unit.code.blocks[label]))
+    });
+    let hottest = blocks
+        .filter(|(.., block)| !block.rigid)
+        .min_by(|one, other| Heat::of(other.2).total_cmp(&Heat::of(one.2)));
+    hottest.map(|(index, label, _)| (index, label))
+}
