@@ -4,23 +4,23 @@
 //! another tile and back without renaming anything.
 
 mod constants;
+mod inst;
 mod liveness;
 mod switch;
 mod timing;
 
 pub use constants::place_constants;
+pub use inst::*;
 pub use liveness::{Intervals, Liveness, Range};
 pub use switch::*;
 pub use timing::block_cycles;
 
 use crate::records::NodeId;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
-use dilp_ir::{FuncId, Pattern, SiteId, SlotId, Symbol, ValueId};
-use dilp_machine::{Machine, Opcode, Service};
+use dilp_ir::{SiteId, ValueId};
 use petgraph::graph::DiGraph;
 use petgraph::visit::DfsPostOrder;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 /// A register, the network, or a variable that is yet to get a register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -67,159 +67,6 @@ entity_impl!(Label, "L");
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntryId(u32);
 entity_impl!(EntryId, "enter");
-
-/// A value that can be made again wherever it is needed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Constant {
-    Bits(i64),
-    Address(Symbol, i32),
-    /// The upper half of an address, for an instruction that adds [`Immediate::Low`].
-    High(Symbol, i32),
-    /// Unlike the others, it means something only on the tile whose stack it is.
-    Slot(SlotId, i32),
-    /// The place of an entry in the table that every idle processor and switch jumps through.
-    Entry(EntryId),
-    /// The tile's rank in its team.
-    Rank,
-    /// A routine of the tile's own switch.
-    Routine(Routine),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Routine {
-    Route(Pattern),
-    /// Takes part in the barrier that ends the team's function.
-    Finish,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Immediate {
-    None,
-    Number(i32),
-    Low(Symbol, i32),
-    /// The position and size of a run of bits.
-    Field(u8, u8),
-    /// An offset from the frame's base, which the instruction does not list among its uses.
-    Frame(FramePlace),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FramePlace {
-    Slot(SlotId, i32),
-    Spill(u32),
-    /// An argument past those that fit in registers, counted from the first such.
-    Outgoing(u32),
-    Incoming(u32),
-    /// Where `StackAllocate`'s memory starts: above the outgoing arguments.
-    Allocated,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Machine(Opcode),
-    Move,
-    /// `movn` or `movz` with uses `(value, condition, otherwise)`, until registers are allocated.
-    Select(Opcode),
-    Constant(Constant),
-    Call(FuncId),
-    /// The first use is the function.
-    CallIndirect,
-    Syscall(Service),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    None,
-    /// May fault, and does nothing else.
-    Divide,
-    Load,
-    Store,
-    /// Keeps its order with every load, store and other such instruction.
-    Ordered,
-}
-
-#[derive(Clone, Debug)]
-pub struct Inst {
-    pub kind: Kind,
-    pub def: Option<Var>,
-    /// For a load, `(base)`; for a store, `(value, base)`.
-    pub uses: SmallVec<[Var; 3]>,
-    pub immediate: Immediate,
-    /// Sends the result as well as keeping it.
-    pub bang: bool,
-    pub effect: Effect,
-    pub site: SiteId,
-    pub node: Option<NodeId>,
-    /// What it was selected from.
-    pub value: Option<ValueId>,
-}
-
-impl Inst {
-    pub fn new(kind: Kind, def: Option<Var>, uses: &[Var], site: SiteId) -> Inst {
-        Inst {
-            kind,
-            def,
-            uses: uses.into(),
-            immediate: Immediate::None,
-            bang: false,
-            effect: Effect::None,
-            site,
-            node: None,
-            value: None,
-        }
-    }
-
-    pub fn copy(to: Var, from: Var, site: SiteId) -> Inst {
-        Inst::new(Kind::Move, Some(to), &[from], site)
-    }
-
-    pub fn operation(opcode: Opcode, def: Var, uses: &[Var], site: SiteId) -> Inst {
-        Inst::new(Kind::Machine(opcode), Some(def), uses, site)
-    }
-
-    pub fn add(def: Var, to: Var, number: i32, site: SiteId) -> Inst {
-        Inst::operation(Opcode::Addiu, def, &[to], site).with(Immediate::Number(number))
-    }
-
-    pub fn with(self, immediate: Immediate) -> Inst {
-        Inst { immediate, ..self }
-    }
-
-    pub fn latency(&self, machine: &Machine) -> u32 {
-        match self.kind {
-            Kind::Machine(opcode) | Kind::Select(opcode) => machine.latency(opcode.class()),
-            _ => machine.alu_latency,
-        }
-    }
-
-    pub fn sends(&self) -> bool {
-        self.bang || self.def == Some(Var::NETWORK)
-    }
-
-    pub fn receives(&self) -> bool {
-        self.uses.contains(&Var::NETWORK)
-    }
-
-    /// Whether it may be dropped when nothing reads its result.
-    pub fn is_pure(&self) -> bool {
-        let call = matches!(
-            self.kind,
-            Kind::Call(_) | Kind::CallIndirect | Kind::Syscall(_)
-        );
-        !call && self.effect == Effect::None && !self.sends() && !self.receives()
-    }
-
-    /// Whether every register may hold something else afterwards.
-    pub fn clobbers(&self) -> bool {
-        matches!(self.kind, Kind::Call(_) | Kind::CallIndirect)
-    }
-
-    pub fn rename(&mut self, mut name: impl FnMut(Var) -> Var) {
-        for var in self.uses.iter_mut().chain(&mut self.def) {
-            *var = name(*var);
-        }
-    }
-}
 
 /// How two variables are compared for a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

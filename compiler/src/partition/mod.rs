@@ -1,8 +1,11 @@
 //! Partitioning: colours a block's graph by simulated annealing.
 
+mod decision;
 mod length;
 mod pace;
 mod simple;
+
+pub use decision::Decision;
 
 use crate::anneal::{Annealer, Move, Problem, Random, USUAL_STEPS};
 use crate::graph::{Graph, Role};

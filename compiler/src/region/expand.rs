@@ -5,8 +5,9 @@
 //! interval has a variable for each iteration in flight. Code is written as if the kernel ran once.
 
 use super::steady::SteadyLoop;
-use super::{Context, Entry, Next, Region, Stage, StageHop, Step, Transfers};
-use super::{dispatch_cycles, partitioned, processors};
+use super::{Context, Entry, Next, Region, Stage, StageHop, Step};
+use super::transfers::{Transfers, copies};
+use super::{dispatch_cycles, processors};
 use crate::code::{Branch, COUNTER, Code, Immediate, Inst, Test, Var};
 use crate::graph::Role;
 use crate::records::Shape;
@@ -112,7 +113,7 @@ impl<'a> Expansion<'a> {
                     .insert(var, (0..self.kernel).map(|_| code.vars.fresh()).collect());
             }
         }
-        let mut copies = partitioned::copies(std::slice::from_ref(self.job), code);
+        let mut copies = copies(std::slice::from_ref(self.job), code);
         for (&var, &stride) in &self.steady.strides {
             let tiles = copies.entry(var).or_default();
             let outlives = self.context.liveness.live_in[self.resume()].contains(&var);

@@ -9,17 +9,19 @@ mod find;
 mod install;
 pub mod partitioned;
 pub mod pipelined;
+mod stages;
 mod steady;
+mod transfers;
 
 pub use find::{Heat, find_regions};
 pub use install::install;
 
-use crate::code::{Branch, Code, Effect, Inst, Label, Liveness, Var, Vars};
-use crate::graph::{Graph, Link, Node, Role};
+use crate::code::{Branch, Code, Effect, Inst, Label, Kind, Liveness, Var};
+use crate::graph::Graph;
 use crate::memory::Memory;
 use crate::options::Options;
-use crate::partition::Task;
-use crate::records::{Annealing, NodeId, Pace, Shape};
+use crate::partition::Decision;
+use crate::records::{NodeId, Pace, Shape};
 use crate::schedule::{Hop, Issue, Job, Rules, Schedule};
 use dilp_ir::SiteId;
 use dilp_machine::{Note, Port, SwitchInstr, SwitchOp, TileId};
@@ -107,76 +109,6 @@ pub struct Outcome {
     pub decision: Decision,
     pub sequential_length: u32,
     pub pace: Option<Pace>,
-}
-
-/// What partitioning decided for one graph.
-#[derive(Clone, Default)]
-pub struct Decision {
-    pub partitions: Vec<u8>,
-    /// Each node's partition, if it had no choice.
-    pub fixed: Vec<Option<u8>>,
-    /// The node that each moved with.
-    pub leaders: Vec<usize>,
-    pub cost: f64,
-    pub annealing: Option<Annealing>,
-}
-
-impl Decision {
-    fn unpinned(task: &Task, annealing: Annealing) -> Decision {
-        let partitions = annealing.best.clone();
-        Decision {
-            cost: task.cost(&partitions),
-            partitions,
-            fixed: task.fixed.clone(),
-            leaders: task.leaders.clone(),
-            annealing: Some(annealing),
-        }
-    }
-
-    /// `partitions`, after the moves that the user made by hand.
-    fn pinned(
-        task: &Task,
-        mut partitions: Vec<u8>,
-        annealing: Option<Annealing>,
-        options: &Options,
-    ) -> Decision {
-        for pin in &options.pins {
-            let node = task
-                .graph
-                .nodes
-                .iter()
-                .position(|node| node.inst.node == Some(pin.node));
-            if let (Some(node), Ok(partition)) = (node, u8::try_from(pin.partition.0)) {
-                task.pin(&mut partitions, node, partition);
-            }
-        }
-        Decision {
-            cost: task.cost(&partitions),
-            partitions,
-            fixed: task.fixed.clone(),
-            leaders: task.leaders.clone(),
-            annealing,
-        }
-    }
-
-    /// Renumbers partitions that were counted within a corner of the mesh.
-    fn on(mut self, corner: &[u8]) -> Decision {
-        let renumber = |partition: &mut u8| *partition = corner[usize::from(*partition)];
-        self.partitions
-            .iter_mut()
-            .chain(self.fixed.iter_mut().flatten())
-            .for_each(renumber);
-        if let Some(run) = &mut self.annealing {
-            run.start.iter_mut().chain(&mut run.best).for_each(renumber);
-            for step in &mut run.steps {
-                step.assignment
-                    .iter_mut()
-                    .chain([&mut step.sample.from, &mut step.sample.to])
-                    .for_each(renumber);
-            }
-        }
-        self
-    }
 }
 
 /// The cycles that an operand loses between each two of some tiles, row by row.
@@ -291,77 +223,6 @@ fn hoist_sends(steps: &mut [(SwitchInstr, Note)]) {
     }
 }
 
-/// Builds the job of an entry or an exit, which only moves values between tiles.
-struct Transfers<'a> {
-    job: Job,
-    vars: &'a mut Vars,
-    site: SiteId,
-    latency: u32,
-}
-
-impl<'a> Transfers<'a> {
-    fn new(code: &'a mut Code, site: SiteId, rules: &Rules) -> Transfers<'a> {
-        Transfers {
-            job: Job::default(),
-            vars: &mut code.vars,
-            site,
-            latency: rules.machine.alu_latency,
-        }
-    }
-
-    fn add(&mut self, tile: TileId, inst: Inst, source: Option<usize>) -> usize {
-        let (role, latency) = if inst.uses.is_empty() {
-            (Role::Input, 0)
-        } else {
-            (Role::Output, self.latency)
-        };
-        let operands = inst.uses.iter().map(|_| source.map(Link::to)).collect();
-        let remote = self.vars.fresh();
-        self.job.graph.nodes.push(Node {
-            inst,
-            role,
-            latency,
-            operands,
-            after: Default::default(),
-            remote,
-        });
-        self.job.tiles.push(tile);
-        self.job.tiles.len() - 1
-    }
-
-    fn input(&mut self, tile: TileId, var: Var) -> usize {
-        self.add(
-            tile,
-            Inst::new(crate::code::Kind::Move, Some(var), &[], self.site),
-            None,
-        )
-    }
-
-    /// Copies `var` of the tile `from` into a variable on each of some tiles.
-    fn carry(&mut self, from: TileId, var: Var, to: impl IntoIterator<Item = (TileId, Var)>) {
-        let mut input = None;
-        for (tile, def) in to.into_iter().filter(|&target| target != (from, var)) {
-            let source = *input.get_or_insert_with(|| self.input(from, var));
-            self.add(tile, Inst::copy(def, var, self.site), Some(source));
-        }
-    }
-
-    /// Makes the critical tile wait for each tile that could have faulted, so that no fault comes late.
-    fn await_faults<'j>(&mut self, jobs: impl Iterator<Item = &'j Job>, critical: TileId) {
-        let nodes = jobs.flat_map(|job| job.graph.nodes.iter().zip(&job.tiles));
-        let mut tiles: Vec<TileId> = nodes
-            .filter(|(node, _)| node.inst.effect == Effect::Divide)
-            .map(|(_, &tile)| tile)
-            .collect();
-        tiles.sort();
-        tiles.dedup();
-        for tile in tiles.into_iter().filter(|&tile| tile != critical) {
-            let heard = self.vars.fresh();
-            self.carry(tile, Var::ZERO, [(critical, heard)]);
-        }
-    }
-}
-
 /// The cycles from the critical tile's naming a region until the farthest of `tiles` runs it.
 fn dispatch_cycles(rules: &Rules, tiles: &[TileId]) -> u32 {
     let farthest = tiles
@@ -374,7 +235,7 @@ fn dispatch_cycles(rules: &Rules, tiles: &[TileId]) -> u32 {
 /// Whether a node can run only where the program's memory and stack are.
 pub fn needs_critical_tile(inst: &Inst) -> bool {
     !matches!(inst.effect, Effect::None | Effect::Divide)
-        || matches!(inst.kind, crate::code::Kind::Constant(_))
+        || matches!(inst.kind, Kind::Constant(_))
 }
 
 /// The critical tile, then the other tiles of `jobs` in order.

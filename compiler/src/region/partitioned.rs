@@ -1,17 +1,13 @@
 //! The partitioned shape, after Reptile: each block is spread over tiles, which all follow its branch.
 
-use super::{Context, Decision, Entry, Heat, Next, Outcome, Region, Stage, Transfers};
-use super::{dispatch_cycles, needs_critical_tile, processors};
+use super::{Context, Heat, needs_critical_tile};
 use crate::anneal::Random;
-use crate::code::{CONDITION, Code, Exit, Inst, Label, Test, Var};
-use crate::graph::{Graph, Role, Surroundings};
+use crate::code::{Code, Exit, Inst, Label, Test, Var};
+use crate::graph::{Graph, Node, Role, Surroundings};
 use crate::options::Traffic;
-use crate::partition::{Objective, Search, Task};
+use crate::partition::{Decision, Objective, Search, Task};
 use crate::place::Words;
-use crate::records::Shape;
-use crate::route;
-use crate::schedule::{Job, Sink, Steering, schedule_block};
-use dilp_machine::{Opcode, TileId};
+use dilp_machine::Opcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -33,18 +29,18 @@ pub struct Method<'a> {
 
 /// A region that is partitioned but not yet placed.
 pub struct Plan {
-    blocks: Vec<PlannedBlock>,
+    pub(super) blocks: Vec<PlannedBlock>,
     /// The partition of each variable that the region writes. Any other that it reads is copied to
     /// every tile that reads it.
-    homes: BTreeMap<Var, u8>,
+    pub(super) homes: BTreeMap<Var, u8>,
 }
 
-struct PlannedBlock {
-    label: Label,
-    graph: Graph,
+pub(super) struct PlannedBlock {
+    pub(super) label: Label,
+    pub(super) graph: Graph,
     /// The node whose result is not zero exactly when the branch's first or second edge is taken.
-    steering: Option<(usize, Test)>,
-    decision: Decision,
+    pub(super) steering: Option<(usize, Test)>,
+    pub(super) decision: Decision,
 }
 
 impl Plan {
@@ -178,7 +174,7 @@ impl Plan {
             .collect();
         let readers = graph.readers();
         let home = |index: usize| self.homes.get(&graph.nodes[index].variable()?).copied();
-        let leader = |(index, node): (usize, &crate::graph::Node)| match node.variable() {
+        let leader = |(index, node): (usize, &Node)| match node.variable() {
             Some(var) if node.role == Role::Input && home(index).is_none() => {
                 outputs.get(&var).copied().unwrap_or(readers[index][0].node)
             }
@@ -257,51 +253,6 @@ impl Plan {
         }
     }
 
-    /// Schedules every block, entry and exit, given each partition's tile.
-    pub fn schedule(
-        self,
-        code: &mut Code,
-        placement: &[TileId],
-        context: Context,
-    ) -> (Region, Vec<Outcome>) {
-        let (rules, critical) = (&context.rules, placement[0]);
-        let tile = |partition: &u8| placement[usize::from(*partition)];
-        let job = |block: &PlannedBlock| Job {
-            graph: block.graph.clone(),
-            tiles: block.decision.partitions.iter().map(tile).collect(),
-            steering: None,
-        };
-        let jobs: Vec<Job> = self.blocks.iter().map(job).collect();
-        let processors = processors(jobs.iter(), critical);
-        let mut builder = Builder {
-            homes: self
-                .homes
-                .iter()
-                .map(|(&var, home)| (var, tile(home)))
-                .collect(),
-            copies: copies(&jobs, code),
-            region: Region {
-                shape: Shape::Partitioned,
-                blocks: self.blocks.iter().map(|block| block.label).collect(),
-                stages: Vec::new(),
-                entries: Vec::new(),
-                switches: route::rectangle(rules.mesh, &processors),
-                processors,
-                sequential_cycles: 0.0,
-            },
-            exits: Vec::new(),
-            context,
-        };
-        let outcomes: Vec<Outcome> = self
-            .blocks
-            .into_iter()
-            .zip(jobs)
-            .map(|(block, job)| builder.add_block(code, block, job))
-            .collect();
-        builder.add_exits(code, &outcomes);
-        builder.add_entries(code);
-        (builder.region, outcomes)
-    }
 }
 
 fn decide(
@@ -341,192 +292,3 @@ fn decide(
     Decision::pinned(&task, partitions, annealing, context.options)
 }
 
-/// The tiles that read each variable that the region does not write.
-pub(super) fn copies(jobs: &[Job], code: &Code) -> BTreeMap<Var, Vec<TileId>> {
-    let mut copies: BTreeMap<Var, Vec<TileId>> = BTreeMap::new();
-    for (node, tile) in jobs
-        .iter()
-        .flat_map(|job| job.graph.nodes.iter().zip(&job.tiles))
-    {
-        for (&var, _) in node
-            .inst
-            .uses
-            .iter()
-            .zip(&node.operands)
-            .filter(|(var, link)| link.is_none() && code.vars.is_written(**var))
-        {
-            let tiles = copies.entry(var).or_default();
-            if !tiles.contains(tile) {
-                tiles.push(*tile);
-            }
-        }
-    }
-    copies
-}
-
-struct Builder<'a> {
-    region: Region,
-    homes: BTreeMap<Var, TileId>,
-    copies: BTreeMap<Var, Vec<TileId>>,
-    /// The blocks that the region leaves for, and how often. Their stages follow its own blocks'.
-    exits: Vec<(Label, f64)>,
-    context: Context<'a>,
-}
-
-impl Builder<'_> {
-    fn stage_of(&mut self, label: Label, count: f64) -> usize {
-        self.region
-            .blocks
-            .iter()
-            .position(|&own| own == label)
-            .unwrap_or_else(|| {
-                let at = self
-                    .exits
-                    .iter()
-                    .position(|&(exit, _)| exit == label)
-                    .unwrap_or_else(|| {
-                        self.exits.push((label, 0.0));
-                        self.exits.len() - 1
-                    });
-                self.exits[at].1 += count;
-                self.region.blocks.len() + at
-            })
-    }
-
-    fn add_block(&mut self, code: &Code, planned: PlannedBlock, mut job: Job) -> Outcome {
-        let (block, rules) = (&code.blocks[planned.label], self.context.rules);
-        let alone = Job {
-            tiles: vec![TileId(0); job.tiles.len()],
-            ..job.clone()
-        };
-        let sequential_length = schedule_block(&alone, &rules, true).length;
-        let next = match (&block.exit, planned.steering) {
-            (&Exit::Branch(branch), Some((node, test))) => {
-                let branch = if test == Test::Unequal {
-                    branch
-                } else {
-                    branch.reversed()
-                };
-                let Region {
-                    processors,
-                    switches,
-                    ..
-                } = &self.region;
-                let sink = |&tile: &TileId| Sink {
-                    tile,
-                    processor: processors.contains(&tile),
-                    register: Some(CONDITION),
-                };
-                job.steering = (processors.len() > 1).then(|| Steering {
-                    node,
-                    sinks: switches.iter().map(sink).collect(),
-                });
-                let conditions = processors
-                    .iter()
-                    .map(|&tile| job.holder(node, tile))
-                    .collect();
-                let made_on = job.tiles[node];
-                let chances = [branch.chance, 1.0 - branch.chance];
-                let to =
-                    [0, 1].map(|edge| self.stage_of(branch.to[edge], block.count * chances[edge]));
-                Next::Branch {
-                    conditions,
-                    made_on,
-                    to,
-                    chance: branch.chance,
-                }
-            }
-            (exit, _) => Next::Jump(self.stage_of(exit.targets()[0], block.count)),
-        };
-        let schedule = schedule_block(&job, &rules, true);
-        self.region.sequential_cycles += block.count * f64::from(sequential_length);
-        self.region.stages.push(Stage::new(
-            &job,
-            &schedule,
-            block.count,
-            block.exit_site,
-            next,
-        ));
-        Outcome {
-            label: planned.label,
-            job,
-            schedule,
-            decision: planned.decision,
-            sequential_length,
-            pace: None,
-        }
-    }
-
-    fn add_exits(&mut self, code: &mut Code, outcomes: &[Outcome]) {
-        let (rules, critical, site) = (
-            &self.context.rules,
-            self.region.processors[0],
-            self.region.stages[0].site,
-        );
-        for &(label, count) in &self.exits {
-            let mut transfers = Transfers::new(code, site, rules);
-            for var in &self.context.liveness.live_in[label] {
-                if let Some(&home) = self.homes.get(var) {
-                    transfers.carry(home, *var, [(critical, *var)]);
-                }
-            }
-            transfers.await_faults(outcomes.iter().map(|outcome| &outcome.job), critical);
-            let schedule = schedule_block(&transfers.job, rules, false);
-            self.region.stages.push(Stage::new(
-                &transfers.job,
-                &schedule,
-                count,
-                site,
-                Next::Leave(label),
-            ));
-        }
-    }
-
-    fn add_entries(&mut self, code: &mut Code) {
-        let (rules, critical, site) = (
-            &self.context.rules,
-            self.region.processors[0],
-            self.region.stages[0].site,
-        );
-        let mut counts: BTreeMap<usize, f64> = BTreeMap::new();
-        for from in self
-            .context
-            .liveness
-            .order
-            .iter()
-            .filter(|from| !self.region.blocks.contains(from))
-        {
-            let from = &code.blocks[*from];
-            for (edge, to) in from.exit.targets().iter().enumerate() {
-                if let Some(stage) = self.region.blocks.iter().position(|own| own == to) {
-                    *counts.entry(stage).or_default() += from.count * from.exit.chance(edge);
-                }
-            }
-        }
-        for (stage, count) in counts {
-            let block = self.region.blocks[stage];
-            let mut transfers = Transfers::new(code, site, rules);
-            for &var in &self.context.liveness.live_in[block] {
-                let tiles = self
-                    .homes
-                    .get(&var)
-                    .into_iter()
-                    .chain(self.copies.get(&var).into_iter().flatten());
-                transfers.carry(critical, var, tiles.map(|&tile| (tile, var)));
-            }
-            let schedule = schedule_block(&transfers.job, rules, false);
-            let mut entry = Stage::new(&transfers.job, &schedule, count, site, Next::Jump(stage));
-            entry.cycles = entry
-                .cycles
-                .max(dispatch_cycles(rules, &self.region.processors))
-                + 3;
-            self.region.entries.push(Entry {
-                block,
-                stage: self.region.stages.len(),
-                preamble: Vec::new(),
-                guard: None,
-            });
-            self.region.stages.push(entry);
-        }
-    }
-}

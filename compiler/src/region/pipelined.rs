@@ -2,12 +2,12 @@
 
 use super::expand::Expansion;
 use super::steady::SteadyLoop;
-use super::{Context, Decision, Outcome, Region, needs_critical_tile};
+use super::{Context, Outcome, Region, needs_critical_tile};
 use crate::anneal::Random;
 use crate::code::{Code, Kind, Label};
 use crate::graph::{Graph, Role};
 use crate::options::{Cooling, PartitionCost};
-use crate::partition::{Objective, Search, Task};
+use crate::partition::{Decision, Objective, Search, Task};
 use crate::records::{Pace, PaceLimit};
 use crate::registers::REGISTERS;
 use crate::route;
