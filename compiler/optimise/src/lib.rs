@@ -1,6 +1,36 @@
 //! The machine-independent passes of the DILP compiler.
 
+mod alias;
+mod calls;
+mod clean;
+mod code;
+mod dead;
+mod effects;
+mod flatten;
+mod groups;
+mod hoist;
+mod induction;
+mod inline;
+mod jam;
+mod narrow;
+mod number;
+mod promote;
+mod prune;
+mod reassociate;
+mod repeat;
+mod rotate;
+mod scalars;
+mod selects;
+mod sink;
+mod strength;
+mod unroll;
+
 use dilp_ir::{BlockId, FuncId, Function, Module};
+use effects::{Context, Effects};
+use inline::Policy;
+
+pub use inline::inline_call;
+pub use prune::remove_unused;
 
 /// The choices that a user may make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,23 +59,197 @@ pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
 /// Says of a loop, by its function and header, that it must stay as it is.
 pub type Keep<'a> = &'a dyn Fn(&Function, BlockId) -> bool;
 
+/// How many levels of a loop nest can be unrolled fully.
+const FLATTEN_ROUNDS: usize = 4;
+/// A loop is hot if it runs this share of the program's instructions.
+const HOT_SHARE: f64 = 0.002;
+
 /// The passes that need no profile. Loops are left bottom-tested, with affine addresses.
+/// Unused functions and globals are dropped, so their ids change.
 pub fn simplify(module: &mut Module, _options: &Options, observer: Observer) {
-    module.functions.values_mut().for_each(Function::compact);
-    observer("clean", module);
+    prune::remove_unused(module);
+    let mut passes = Passes::new(module, observer);
+    passes.each("promote", |function, context| {
+        registers(function, context);
+        false
+    });
+    passes.whole("inline", |module, effects| {
+        inline::run(module, effects, Policy::Static);
+        prune::remove_unused(module);
+        prune::propagate_arguments(module);
+    });
+    passes.whole("alias", |module, effects| {
+        prune::find_constant_globals(module, effects);
+        groups::run(module);
+    });
+    passes.each("rotate", |function, _| {
+        rotate::run(function);
+        true
+    });
+    passes.each("flatten", |function, context| {
+        for _ in 0..FLATTEN_ROUNDS {
+            if !flatten::run(function, context) {
+                break;
+            }
+            tidy(function, context);
+            registers(function, context);
+        }
+        false
+    });
+    passes.each("hoist", hoist_and_promote);
+    passes.each("narrow", |function, _| narrow::run(function));
+    prune::remove_unused(module);
+}
+
+/// Folds, numbers and hoists in functions that another pass has rewritten. Counts stay in step.
+pub fn clean_up(module: &mut Module, functions: &[FuncId]) {
+    let effects = Effects::new(module);
+    let context = effects.context(&module.globals);
+    for &id in functions {
+        let function = &mut module.functions[id];
+        registers(function, context);
+        hoist_and_promote(function, context);
+        tidy(function, context);
+    }
 }
 
 /// The passes that the profile steers. They keep its counts in step.
-pub fn tune(module: &mut Module, _options: &Options, observer: Observer) {
-    observer("tune", module);
+pub fn tune(module: &mut Module, options: &Options, observer: Observer) {
+    let mut passes = Passes::new(module, observer);
+    passes.whole("inline-hot", |module, effects| {
+        if inline::run(module, effects, Policy::Hot) {
+            groups::run(module);
+        }
+    });
+    tune_loops(passes, options);
 }
 
 /// What [`tune`] does inside one function.
-pub fn tune_function(module: &mut Module, id: FuncId, _options: &Options) {
-    module.functions[id].compact();
+pub fn tune_function(module: &mut Module, id: FuncId, options: &Options) {
+    let observer = &mut |_, _: &Module| {};
+    let mut passes = Passes::new(module, observer);
+    passes.only = Some(id);
+    tune_loops(passes, options);
+}
+
+fn tune_loops(mut passes: Passes, options: &Options) {
+    let hot = HOT_SHARE * work(passes.module);
+    passes.each("hoist-hot", hoist_and_promote);
+    if options.selects {
+        passes.each("selects", selects::run);
+    }
+    if options.outer_loops {
+        passes.each("jam", |function, context| {
+            if jam::run(function, context, hot) {
+                tidy(function, context);
+                hoist::run(function, context);
+            }
+            false
+        });
+    }
+    passes.each("strength", |function, _| strength::run(function));
+    passes.each("sink", |function, _| {
+        sink::run(function);
+        false
+    });
+    passes.each("reassociate", |function, _| {
+        reassociate::run(function);
+        false
+    });
 }
 
 /// Unrolls the hot inner loops that `keep` does not claim. It is the last pass.
-pub fn unroll(module: &mut Module, _options: &Options, _keep: Keep, observer: Observer) {
-    observer("unroll", module);
+pub fn unroll(module: &mut Module, options: &Options, keep: Keep, observer: Observer) {
+    let hot = HOT_SHARE * work(module);
+    Passes::new(module, observer).each("unroll", |function, context| {
+        if unroll::run(function, options.unroll, hot, keep) {
+            tidy(function, context);
+            reassociate::run(function);
+        }
+        false
+    });
+}
+
+/// Runs named passes and shows each one's result.
+struct Passes<'a> {
+    module: &'a mut Module,
+    effects: Effects,
+    observer: Observer<'a>,
+    only: Option<FuncId>,
+}
+
+impl<'a> Passes<'a> {
+    fn new(module: &'a mut Module, observer: Observer<'a>) -> Self {
+        Passes {
+            effects: Effects::new(module),
+            module,
+            observer,
+            only: None,
+        }
+    }
+
+    /// A pass over the whole module, after which its functions are summarised afresh.
+    fn whole(&mut self, name: &'static str, pass: impl FnOnce(&mut Module, &Effects)) {
+        pass(self.module, &self.effects);
+        self.effects = Effects::new(self.module);
+        (self.observer)(name, self.module);
+    }
+
+    /// A pass over each function, which says whether it has left something to fold.
+    fn each(&mut self, name: &'static str, pass: impl Fn(&mut Function, Context) -> bool) {
+        let context = self.effects.context(&self.module.globals);
+        for (id, function) in &mut self.module.functions {
+            if self.only.is_some_and(|only| only != id) {
+                continue;
+            }
+            let blocks = function.blocks.len();
+            if pass(function, context) {
+                tidy(function, context);
+            } else if function.blocks.len() != blocks {
+                clean::run(function);
+            }
+        }
+        (self.observer)(name, self.module);
+    }
+}
+
+/// How many instructions the whole program runs, by the profile.
+fn work(module: &Module) -> f64 {
+    let blocks = module.functions.values().flat_map(|function| {
+        let order = function.reverse_postorder().into_iter();
+        order.map(|block| &function.blocks[block])
+    });
+    blocks
+        .map(|it| it.count * (it.insts.len() + 1) as f64)
+        .sum()
+}
+
+/// Folds, and sweeps up after a pass.
+fn tidy(function: &mut Function, context: Context) {
+    clean::run(function);
+    number::run(function, context);
+    dead::run(function, context);
+    clean::run(function);
+}
+
+/// Moves locals into registers. Folding may reveal the addresses of more of them.
+fn registers(function: &mut Function, context: Context) {
+    promote::run(function);
+    tidy(function, context);
+    for _ in 0..3 {
+        if !promote::run(function) {
+            break;
+        }
+        tidy(function, context);
+    }
+    function.compact();
+}
+
+fn hoist_and_promote(function: &mut Function, context: Context) -> bool {
+    let mut changed = hoist::run(function, context);
+    if scalars::run(function, context) {
+        registers(function, context);
+        changed = hoist::run(function, context);
+    }
+    changed
 }

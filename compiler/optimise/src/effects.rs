@@ -1,0 +1,217 @@
+//! What each function may read and write, its callees included.
+
+use crate::alias::{Aliases, Object};
+use crate::calls::CallGraph;
+use crate::code::Inspect;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use dilp_ir::{Cfg, FuncId, Function, Global, GlobalId, Module, Op, Role, Symbol, Type};
+
+/// What a pass over one function knows of the rest of the program.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub globals: &'a PrimaryMap<GlobalId, Global>,
+    pub effects: &'a Effects,
+}
+
+/// A set of objects, rounded up so that it has a fixed size.
+#[derive(Clone, Copy, Default)]
+pub struct Footprint {
+    /// Globals whose numbers are congruent share a bit.
+    globals: u128,
+    /// Whether it holds every object that has escaped.
+    unknown: bool,
+}
+
+impl Footprint {
+    const UNKNOWN: Footprint = Footprint {
+        globals: 0,
+        unknown: true,
+    };
+
+    fn bit(object: Object) -> u128 {
+        match object {
+            Object::Global(global) => 1 << (global.index() % 128),
+            _ => 0,
+        }
+    }
+
+    pub fn add(&mut self, object: Object) {
+        self.globals |= Footprint::bit(object);
+        self.unknown |= object == Object::Unknown;
+    }
+
+    fn include(&mut self, other: Footprint) {
+        self.globals |= other.globals;
+        self.unknown |= other.unknown;
+    }
+
+    pub fn holds(self, object: Object, escaped: bool) -> bool {
+        self.globals & Footprint::bit(object) != 0 || (self.unknown && escaped)
+    }
+
+    pub fn meets_any_of(self, escaped: Footprint) -> bool {
+        self.unknown || self.globals & escaped.globals != 0
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Effect {
+    pub reads: Footprint,
+    pub writes: Footprint,
+}
+
+impl Effect {
+    const UNKNOWN: Effect = Effect {
+        reads: Footprint::UNKNOWN,
+        writes: Footprint::UNKNOWN,
+    };
+
+    fn include(&mut self, other: Effect) {
+        self.reads.include(other.reads);
+        self.writes.include(other.writes);
+    }
+}
+
+#[derive(Clone, Default)]
+struct Summary {
+    effect: Effect,
+    role: Role,
+    params: Vec<Type>,
+    returns: Option<Type>,
+}
+
+/// Stays true while passes keep the program's meaning, though it may grow less exact.
+#[derive(Default)]
+pub struct Effects {
+    functions: SecondaryMap<FuncId, Summary>,
+    /// Of any function whose address is taken.
+    indirect: Effect,
+    escaped: SecondaryMap<GlobalId, bool>,
+    stored: SecondaryMap<GlobalId, bool>,
+    /// The globals that have escaped.
+    pub exposed: Footprint,
+}
+
+impl Effects {
+    pub fn new(module: &Module) -> Effects {
+        let mut effects = Effects::default();
+        for (id, function) in &module.functions {
+            effects.functions[id] = Summary {
+                effect: Effect::default(),
+                role: function.role,
+                params: function
+                    .params()
+                    .iter()
+                    .map(|&it| function.ty(it))
+                    .collect(),
+                returns: function.returns,
+            };
+        }
+        for pointer in module.globals.values().flat_map(|global| &global.pointers) {
+            if let Symbol::Global(global) = pointer.target {
+                effects.escape(Object::Global(global));
+            }
+        }
+        for id in module.functions.keys() {
+            effects.scan(module, id);
+        }
+        let calls = CallGraph::new(module);
+        for group in &calls.bottom_up {
+            let mut effect = Effect::default();
+            for &id in group {
+                effect.include(effects.functions[id].effect);
+                for callee in calls.callees(id) {
+                    effect.include(effects.functions[callee].effect);
+                }
+            }
+            for &id in group {
+                effects.functions[id].effect = effect;
+            }
+        }
+        for (id, summary) in effects.functions.iter() {
+            if calls.address_taken[id] {
+                effects.indirect.include(summary.effect);
+            }
+        }
+        for (id, summary) in effects.functions.iter_mut() {
+            if calls.reaches_indirect_call[id] {
+                summary.effect.include(effects.indirect);
+            }
+        }
+        effects
+    }
+
+    fn escape(&mut self, object: Object) {
+        if let Object::Global(global) = object {
+            self.escaped[global] = true;
+            self.exposed.add(object);
+        }
+    }
+
+    /// Notes what the function's own instructions do.
+    fn scan(&mut self, module: &Module, id: FuncId) {
+        let function = &module.functions[id];
+        let cfg = Cfg::new(function);
+        let aliases = Aliases::new(function, &cfg, self.context(&module.globals));
+        let mut effect = match function.role {
+            Role::Plain | Role::Separate => Effect::default(),
+            _ => Effect::UNKNOWN,
+        };
+        let mut stored = Vec::new();
+        for (_, inst) in function.insts_in(&cfg.order) {
+            match (function.op(inst), aliases.place(function, inst)) {
+                (Op::Load(_), Some(place)) => effect.reads.add(place.object),
+                (_, Some(place)) => stored.push(place.object),
+                (op @ Op::Syscall(_), _) => effect.include(self.of(op)),
+                _ => {}
+            }
+        }
+        for object in aliases.escaped {
+            self.escape(object);
+        }
+        for object in stored {
+            effect.writes.add(object);
+            if let Object::Global(global) = object {
+                self.stored[global] = true;
+            }
+        }
+        self.functions[id].effect = effect;
+    }
+
+    pub fn context<'a>(&'a self, globals: &'a PrimaryMap<GlobalId, Global>) -> Context<'a> {
+        Context {
+            globals,
+            effects: self,
+        }
+    }
+
+    /// What an operation other than a load or a store does to memory.
+    pub fn of(&self, op: Op) -> Effect {
+        match op {
+            Op::Call(callee) => self.functions[callee].effect,
+            Op::CallIndirect => self.indirect,
+            Op::Syscall(service) if service.is_pure() => Effect::default(),
+            Op::Syscall(_) | Op::StackRestore => Effect::UNKNOWN,
+            _ => Effect::default(),
+        }
+    }
+
+    pub fn allocates(&self, callee: FuncId) -> bool {
+        self.functions[callee].role == Role::Allocate
+    }
+
+    pub fn has_escaped(&self, global: GlobalId) -> bool {
+        self.escaped[global]
+    }
+
+    pub fn is_never_written(&self, global: GlobalId) -> bool {
+        !self.escaped[global] && !self.stored[global]
+    }
+
+    /// Whether the indirect call `inst` passes and expects what `callee` takes and gives.
+    pub fn fits(&self, callee: FuncId, function: &Function, inst: dilp_ir::ValueId) -> bool {
+        let (summary, call) = (&self.functions[callee], &function.values[inst]);
+        let passed = call.args[1..].iter().map(|&arg| function.ty(arg));
+        call.ty == summary.returns && passed.eq(summary.params.iter().copied())
+    }
+}

@@ -1,0 +1,319 @@
+//! If-conversion: a short branch becomes selects where running both arms costs less than
+//! mispredicting, and the branches of `&&` and `||` become one.
+
+use crate::alias::{Aliases, Place, is_volatile};
+use crate::code::{Appender, Emit, Inspect, inherit_name};
+use crate::effects::Context;
+use crate::promote::moved_type;
+use cranelift_entity::SecondaryMap;
+use dilp_ir::{
+    Binary, BlockId, Compare, Edge, End, Flow, Function, Op, Substitution, Unary, ValueId,
+};
+
+const MISPREDICTION: f64 = 3.0;
+/// A conditional move, and at times a copy before it.
+const SELECT: f64 = 1.25;
+/// What one larger block is worth to the scheduler in an innermost loop, in cycles.
+const LARGER_BLOCK: f64 = 3.0;
+/// The most instructions in an arm.
+const ARM: usize = 32;
+/// How many earlier instructions are searched for accesses that show another to be safe.
+const EVIDENCE: usize = 96;
+
+pub fn run(function: &mut Function, context: Context) -> bool {
+    let flow = Flow::new(function);
+    let mut converter = Converter {
+        aliases: Aliases::new(function, &flow.cfg, context),
+        function,
+        flow: &flow,
+        incoming: SecondaryMap::new(),
+        substitution: Substitution::default(),
+    };
+    for &block in &flow.cfg.order {
+        converter.incoming[block] = flow.cfg.incoming(block).len();
+    }
+    let mut changed = false;
+    for &block in flow.cfg.order.iter().rev() {
+        while let Some(fork) = Fork::at(converter.function, block)
+            && (converter.convert(&fork) || [0, 1].into_iter().any(|it| converter.fuse(&fork, it)))
+        {
+            changed = true;
+        }
+    }
+    converter.substitution.apply(converter.function);
+    changed
+}
+
+/// A block that ends in a branch.
+struct Fork {
+    block: BlockId,
+    condition: ValueId,
+    edges: [Edge; 2],
+    chances: [f64; 2],
+}
+
+impl Fork {
+    fn at(function: &Function, block: BlockId) -> Option<Fork> {
+        let End::Branch {
+            condition,
+            edges,
+            chance,
+        } = function.blocks[block].end.clone()
+        else {
+            return None;
+        };
+        Some(Fork {
+            block,
+            condition,
+            edges,
+            chances: [chance, 1.0 - chance],
+        })
+    }
+
+    /// The branch and its expected penalty.
+    fn cost(&self) -> f64 {
+        1.0 + MISPREDICTION * self.chances[0].min(self.chances[1])
+    }
+}
+
+/// The code on one side of a branch: what may run early, then the stores.
+#[derive(Default)]
+struct Arm {
+    early: Vec<ValueId>,
+    stores: Vec<ValueId>,
+    cost: f64,
+}
+
+/// The stores of the two arms that become one. A missing one writes back what is there.
+type StorePair = [Option<ValueId>; 2];
+
+struct Converter<'a> {
+    function: &'a mut Function,
+    flow: &'a Flow,
+    aliases: Aliases<'a>,
+    incoming: SecondaryMap<BlockId, usize>,
+    substitution: Substitution,
+}
+
+fn differing(one: &Edge, other: &Edge) -> f64 {
+    one.args
+        .iter()
+        .zip(&other.args)
+        .filter(|(x, y)| x != y)
+        .count() as f64
+}
+
+impl Converter<'_> {
+    fn is_private(&self, edge: &Edge) -> bool {
+        self.incoming[edge.to] == 1 && edge.args.is_empty()
+    }
+
+    fn bonus(&self, fork: &Fork) -> f64 {
+        let loops = &self.flow.loops;
+        let inner = loops
+            .innermost(fork.block)
+            .filter(|&id| loops[id].children.is_empty());
+        match inner {
+            Some(id) if fork.edges.iter().all(|edge| loops.contains(id, edge.to)) => LARGER_BLOCK,
+            _ => 0.5,
+        }
+    }
+
+    /// None if the block holds something that must not run unless it is reached.
+    fn arm(&self, fork: &Fork, block: BlockId) -> Option<Arm> {
+        let insts = Some(&self.function.blocks[block].insts).filter(|it| it.len() <= ARM)?;
+        let mut arm = Arm::default();
+        for &inst in insts {
+            let op = self.function.op(inst);
+            match (op, self.aliases.place(self.function, inst)) {
+                _ if is_volatile(op) => return None,
+                (Op::Store(_), _) => arm.stores.push(inst),
+                (_, Some(place)) if arm.stores.is_empty() && self.exists(fork, place) => {
+                    arm.early.push(inst);
+                }
+                _ if self.function.is_movable(inst) => arm.early.push(inst),
+                _ => return None,
+            }
+            arm.cost += match op {
+                Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) => 10.0,
+                Op::Syscall(_) => 20.0,
+                _ => 1.0,
+            };
+        }
+        Some(arm)
+    }
+
+    /// Whether `place` can be touched at the fork. Bytes between two that one pointer has reached
+    /// belong to the same object.
+    fn exists(&self, fork: &Fork, place: Place) -> bool {
+        let above = std::iter::successors(Some(fork.block), |&it| self.flow.dominators.parent(it));
+        let earlier = (above.take(8)).flat_map(|it| self.function.blocks[it].insts.iter().rev());
+        let mut neighbours = (earlier.take(EVIDENCE))
+            .filter_map(|&inst| self.aliases.place(self.function, inst))
+            .filter(|known| known.shares_base(place));
+        self.aliases.cannot_fault(self.function, place)
+            || (neighbours.clone().any(|known| known.offset <= place.offset)
+                && neighbours.any(|known| known.end() >= place.end()))
+    }
+
+    fn pair_stores(&self, fork: &Fork, arms: &[Arm; 2]) -> Option<Vec<StorePair>> {
+        let place = |store| self.aliases.place(self.function, store);
+        let kind = |store| {
+            let object = place(store).map(|place| place.object);
+            (
+                self.function.op(store),
+                moved_type(self.function, store),
+                object,
+            )
+        };
+        let can_write_back = |&store: &ValueId| {
+            place(store)
+                .is_some_and(|it| self.aliases.is_writable(it.object) && self.exists(fork, it))
+        };
+        let mut stores = [0, 1].map(|side| arms[side].stores.iter().copied().peekable());
+        let mut pairs = Vec::new();
+        loop {
+            let [first, second] = &mut stores;
+            pairs.push(match (first.peek().copied(), second.peek().copied()) {
+                (None, None) => return Some(pairs),
+                (Some(one), Some(other)) if kind(one) == kind(other) => {
+                    [first.next(), second.next()]
+                }
+                (Some(one), _) if can_write_back(&one) => [first.next(), None],
+                _ => [None, Some(second.next_if(can_write_back)?)],
+            });
+        }
+    }
+
+    /// Flattens a branch whose arms meet again at once.
+    fn convert(&mut self, fork: &Fork) -> bool {
+        let side = |edge: &Edge| match &self.function.blocks[edge.to].end {
+            End::Jump(onward) if self.is_private(edge) => {
+                Some((self.arm(fork, edge.to)?, onward.clone()))
+            }
+            _ => Some((Arm::default(), edge.clone())),
+        };
+        let [Some((first, yes)), Some((second, no))] = fork.edges.each_ref().map(side) else {
+            return false;
+        };
+        let arms = [first, second];
+        let Some(pairs) = self.pair_stores(fork, &arms).filter(|_| yes.to == no.to) else {
+            return false;
+        };
+        let stores = pairs.iter().map(|pair| {
+            if pair.contains(&None) {
+                SELECT + 1.0
+            } else {
+                0.0
+            }
+        });
+        let flat =
+            1.0 + arms[0].cost + arms[1].cost + SELECT * differing(&yes, &no) + stores.sum::<f64>();
+        let branching =
+            fork.cost() + fork.chances[0] * arms[0].cost + fork.chances[1] * arms[1].cost;
+        if flat > branching + self.bonus(fork) {
+            return false;
+        }
+        for arm in arms {
+            self.function.blocks[fork.block].insts.extend(arm.early);
+        }
+        for pair in pairs {
+            self.merge_stores(fork, pair);
+        }
+        let joined = self.choose(fork, &yes, &no);
+        self.jump(fork.block, joined);
+        true
+    }
+
+    fn merge_stores(&mut self, fork: &Fork, pair: StorePair) {
+        let Some(store) = pair[0].or(pair[1]) else {
+            return;
+        };
+        let model = self.function.values[store].clone();
+        let ty = moved_type(self.function, store);
+        let mut out = Appender::new(self.function, fork.block);
+        out.site = model.site;
+        let [yes, no] = pair.map(|own| match (own, model.op) {
+            (None, Op::Store(access)) => [
+                model.args[0],
+                out.emit(Op::Load(access), &model.args[..1], ty),
+            ],
+            _ => [0, 1].map(|index| out.function.values[own.unwrap_or(store)].args[index]),
+        });
+        let args = [0, 1].map(|index| out.select(fork.condition, yes[index], no[index]));
+        self.aliases
+            .note_equal(self.function, args[0], model.args[0]);
+        self.function.values[store].args = args[..].into();
+        self.function.blocks[fork.block].insts.push(store);
+    }
+
+    /// One edge that passes what the fork's first or second would, given two to the same block.
+    fn choose(&mut self, fork: &Fork, yes: &Edge, no: &Edge) -> Edge {
+        self.incoming[yes.to] -= 1;
+        let mut out = Appender::new(self.function, fork.block);
+        let mut args = Vec::new();
+        for (index, (&yes_arg, &no_arg)) in yes.args.iter().zip(&no.args).enumerate() {
+            let chosen = out.select(fork.condition, yes_arg, no_arg);
+            inherit_name(
+                out.function,
+                chosen,
+                out.function.blocks[yes.to].params[index],
+            );
+            args.push(chosen);
+        }
+        Edge::new(yes.to, args)
+    }
+
+    /// Ends `block` with the edge, or with its target's code if nothing else leads there.
+    fn jump(&mut self, block: BlockId, edge: Edge) {
+        if self.incoming[edge.to] > 1 {
+            self.function.blocks[block].end = End::Jump(edge);
+            return;
+        }
+        let tail = std::mem::take(&mut self.function.blocks[edge.to]);
+        for (param, arg) in tail.params.into_iter().zip(edge.args) {
+            self.substitution.insert(param, arg);
+        }
+        let head = &mut self.function.blocks[block];
+        head.insts.extend(tail.insts);
+        (head.end, head.end_site) = (tail.end, tail.end_site);
+    }
+
+    /// Joins the fork with a second one on the given side, where both lead to a common block.
+    fn fuse(&mut self, fork: &Fork, side: usize) -> bool {
+        let (inward, direct) = (&fork.edges[side], &fork.edges[1 - side]);
+        let second = Fork::at(self.function, inward.to).filter(|_| self.is_private(inward));
+        let Some(second) = second else { return false };
+        let Some(shared) = second.edges.iter().position(|edge| edge.to == direct.to) else {
+            return false;
+        };
+        let Some(arm) = self
+            .arm(fork, second.block)
+            .filter(|arm| arm.stores.is_empty())
+        else {
+            return false;
+        };
+        let through = fork.chances[side] * second.chances[1 - shared];
+        let selects = SELECT * differing(direct, &second.edges[shared]);
+        let fused = arm.cost + selects + 3.0 + MISPREDICTION * through.min(1.0 - through);
+        let apart = fork.cost() + fork.chances[side] * (arm.cost + second.cost() - 1.0);
+        if fused > apart + self.bonus(fork).min(self.bonus(&second)) {
+            return false;
+        }
+        self.function.blocks[fork.block].insts.extend(arm.early);
+        let common = match side {
+            0 => self.choose(fork, &second.edges[shared], direct),
+            _ => self.choose(fork, direct, &second.edges[shared]),
+        };
+        let mut out = Appender::new(self.function, fork.block);
+        let takes = [Compare::Ne, Compare::Eq];
+        let enters = out.compare_with_zero(takes[side], fork.condition);
+        let passes = out.compare_with_zero(takes[1 - shared], second.condition);
+        self.function.blocks[fork.block].end = End::Branch {
+            condition: out.binary(Binary::And, enters, passes),
+            edges: [second.edges[1 - shared].clone(), common],
+            chance: through,
+        };
+        true
+    }
+}
