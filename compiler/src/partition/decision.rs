@@ -73,4 +73,3 @@ impl Decision {
         self
     }
 }
-

@@ -5,8 +5,8 @@
 //! interval has a variable for each iteration in flight. Code is written as if the kernel ran once.
 
 use super::steady::SteadyLoop;
-use super::{Context, Entry, Next, Region, Stage, StageHop, Step};
 use super::transfers::{Transfers, copies};
+use super::{Context, Entry, Next, Region, Stage, StageHop, Step};
 use super::{dispatch_cycles, processors};
 use crate::code::{Branch, COUNTER, Code, Immediate, Inst, Test, Var};
 use crate::graph::Role;

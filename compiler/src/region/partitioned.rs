@@ -252,7 +252,6 @@ impl Plan {
             }
         }
     }
-
 }
 
 fn decide(
@@ -291,4 +290,3 @@ fn decide(
         .map_or_else(|| task.assign(|| 0), |run| run.best.clone());
     Decision::pinned(&task, partitions, annealing, context.options)
 }
-

@@ -18,7 +18,7 @@ pub struct Transfers<'a> {
 impl<'a> Transfers<'a> {
     pub fn new(code: &'a mut Code, site: SiteId, rules: &Rules) -> Transfers<'a> {
         Transfers {
-            pub job: Job::default(),
+            job: Job::default(),
             vars: &mut code.vars,
             site,
             latency: rules.machine.alu_latency,
@@ -46,11 +46,7 @@ impl<'a> Transfers<'a> {
     }
 
     fn input(&mut self, tile: TileId, var: Var) -> usize {
-        self.add(
-            tile,
-            Inst::new(Kind::Move, Some(var), &[], self.site),
-            None,
-        )
+        self.add(tile, Inst::new(Kind::Move, Some(var), &[], self.site), None)
     }
 
     /// Copies `var` of the tile `from` into a variable on each of some tiles.
@@ -100,4 +96,3 @@ pub fn copies(jobs: &[Job], code: &Code) -> BTreeMap<Var, Vec<TileId>> {
     }
     copies
 }
-
