@@ -1,15 +1,27 @@
 //! Compiles, simulates and reports: the core behind the dilp command and the page.
+//!
+//! A [`Request`] is [`build`]t, and the [`Build`] simulated. A [`Session`] does both, and keeps
+//! what it takes to revisit any cycle.
 
+mod build;
+mod ending;
+mod explain;
+mod history;
 pub mod picture;
+mod report;
+mod request;
+mod session;
 
-/// A program and its settings.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
-pub struct Request {
-    pub source: String,
-    pub input: String,
-    pub options: dilp_compiler::Options,
-}
+pub use build::{Build, build};
+pub use dilp_compiler as compiler;
+pub use dilp_compiler::c;
+pub use dilp_machine as machine;
+pub use dilp_simulator as simulator;
+pub use ending::describe_wait;
+pub use explain::{grouped, stall_table};
+pub use history::{Breakpoint, Search, Slice};
+pub use report::{CompileReport, Ending, Report, Settings, TileStalls};
+pub use request::{Request, RunSettings};
+pub use session::{LineCycles, Session};
 
-/// A compiled program and its run.
-pub struct Session;
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -125,6 +125,15 @@ impl Simulator {
         }
     }
 
+    /// A processor's calls that have not returned, innermost first.
+    pub fn calls(&self, tile: TileId) -> impl Iterator<Item = CodePoint> + Clone {
+        let calls = self.state.processors[tile.index()].calls.iter().rev();
+        calls.map(move |&index| CodePoint {
+            unit: Unit::Processor(tile),
+            index,
+        })
+    }
+
     pub fn queue(&self, id: QueueId) -> QueueView {
         let queue = &self.state.network.queues[id.index()];
         let words = queue.words().map(|slot| Word {

@@ -1,0 +1,170 @@
+//! From a request to a program for the machine, by the compiler or by the assembler.
+
+use crate::Request;
+use dilp_compiler::c::{Diagnostic, Diagnostics, Guess, Includes, Place, Severity, Source};
+use dilp_compiler::records::Records;
+use dilp_machine::host::{Host, Input};
+use dilp_machine::{AssemblyError, CodePoint, Listing, Program, assemble};
+use dilp_simulator::{Config, Simulator};
+use std::sync::{Arc, OnceLock};
+
+/// What messages call edited assembly.
+const EDITED_NAME: &str = "edited.s";
+
+#[derive(Clone, Debug)]
+pub struct Build {
+    pub program: Arc<Program>,
+    /// None for assembly that the compiler did not write.
+    pub records: Option<Records>,
+    pub warnings: Diagnostics,
+    pub guesses: Vec<Guess>,
+    /// The file that the listing is, when the user wrote it.
+    pub assembly_name: Option<String>,
+    /// Whether the listing is the request's source.
+    listing_is_source: bool,
+    listing: OnceLock<Listing>,
+}
+
+pub fn build(request: &Request, includes: &dyn Includes) -> Result<Build, Diagnostics> {
+    request
+        .options
+        .machine
+        .validate()
+        .map_err(|message| refusal(request, message))?;
+    let Some(text) = request.handwritten() else {
+        let source = Source::new(&request.name, &request.source);
+        let compiled = dilp_compiler::compile(
+            &source,
+            request.input.as_bytes(),
+            &request.options,
+            includes,
+        )?;
+        return Ok(Build {
+            program: compiled.program.into(),
+            records: Some(compiled.records),
+            warnings: compiled.warnings,
+            guesses: compiled.guesses,
+            assembly_name: None,
+            listing_is_source: false,
+            listing: OnceLock::new(),
+        });
+    };
+    let name = if request.assembly.is_some() {
+        EDITED_NAME
+    } else {
+        &request.name
+    };
+    let (program, listing) = assemble(text).map_err(|errors| {
+        Diagnostics(
+            errors
+                .into_iter()
+                .map(|error| mistake(name, text, error))
+                .collect(),
+        )
+    })?;
+    Ok(Build {
+        program: program.into(),
+        records: None,
+        warnings: Diagnostics::default(),
+        guesses: Vec::new(),
+        assembly_name: Some(name.into()),
+        listing_is_source: request.assembly.is_none(),
+        listing: listing.into(),
+    })
+}
+
+impl Build {
+    /// The assembly text: as the user wrote it, or else printed on first use.
+    pub fn listing(&self) -> &Listing {
+        self.listing.get_or_init(|| self.program.listing())
+    }
+
+    /// The line of the request's source that an instruction serves, be that C or assembly.
+    pub fn source_line(&self, point: CodePoint) -> Option<u32> {
+        if self.listing_is_source {
+            self.listing().line(point)
+        } else {
+            self.program.user_line(point)
+        }
+    }
+
+    pub fn focus_name(&self) -> Option<String> {
+        self.program
+            .focus
+            .map(|label| self.program.labels[label].name.to_string())
+    }
+
+    /// A simulator at cycle 0, with the request's machine and limits.
+    pub fn simulator(&self, request: &Request, input: Input) -> Result<Simulator, Diagnostics> {
+        let run = &request.run;
+        let config = Config {
+            machine: request.machine(),
+            jitter: run.jitter,
+            max_cycles: run.max_cycles,
+        };
+        let host = Host {
+            output_limit: run.max_output,
+            line_limit: run.outputs,
+            ..Host::new(input)
+        };
+        Simulator::new(self.program.clone(), config, host)
+            .map_err(|error| refusal(request, error.to_string()))
+    }
+}
+
+fn error(place: Place, message: String, rendered: String) -> Diagnostic {
+    Diagnostic {
+        severity: Severity::Error,
+        message,
+        place,
+        help: None,
+        notes: Vec::new(),
+        rendered,
+    }
+}
+
+/// An error of the request as a whole.
+fn refusal(request: &Request, message: String) -> Diagnostics {
+    let place = Place {
+        file: request.name.clone(),
+        line: 1,
+        column: 1,
+        end_column: 1,
+    };
+    let rendered = format!("{}:1: error: {message}", request.name);
+    Diagnostics(vec![error(place, message, rendered)])
+}
+
+fn mistake(name: &str, text: &str, mistake: AssemblyError) -> Diagnostic {
+    let AssemblyError {
+        message,
+        line,
+        column,
+        end_column,
+    } = mistake;
+    let mut rendered = format!("{name}:{line}:{column}: error: {message}");
+    if let Some(quote) = quote_line(text, line) {
+        let (indent, width) = (column as usize - 1, (end_column - column) as usize);
+        rendered += &format!("\n{quote}\n      | {:indent$}{}", "", "^".repeat(width));
+    }
+    error(
+        Place {
+            file: name.into(),
+            line,
+            column,
+            end_column,
+        },
+        message,
+        rendered,
+    )
+}
+
+/// A numbered line for a message, a column to each character; none if it is too long to help.
+pub(crate) fn quote_line(text: &str, line: u32) -> Option<String> {
+    const LONGEST: usize = 200;
+    let quote = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .nth(line.checked_sub(1)? as usize)?;
+    (quote.len() <= LONGEST).then(|| format!("{line:5} | {}", quote.replace(char::is_control, " ")))
+}

@@ -1,0 +1,217 @@
+//! Tells a fault, a deadlock or a limit in words, with the source lines concerned.
+
+use crate::build::quote_line;
+use crate::{Build, Request, grouped};
+use dilp_machine::{CodePoint, Origin, Printer, Site};
+use dilp_simulator::{Activity, Deadlock, Fault, Limit, Need, Outcome, Simulator, Wait};
+
+/// The first line says what happened, and the rest where. None for an exit.
+pub(crate) fn describe(request: &Request, build: &Build, simulator: &Simulator) -> Option<String> {
+    let teller = Teller {
+        request,
+        build,
+        simulator,
+    };
+    let lines = match simulator.outcome()? {
+        Outcome::Exit(_) => return None,
+        Outcome::Fault(fault) => teller.fault(fault),
+        Outcome::Deadlock(deadlock) => teller.deadlock(deadlock),
+        Outcome::Limit(limit) => teller.limit(*limit),
+    };
+    Some(lines.join("\n"))
+}
+
+/// Such as "switch 0 waits for room in $cEo, which switch 1 must drain".
+pub fn describe_wait(wait: &Wait) -> String {
+    let (waiter, holder) = (wait.point.unit, wait.holder);
+    let queue = wait.queue.name_at(waiter);
+    match wait.need {
+        Need::Word => format!("{waiter} waits for a word in {queue}, which {holder} must send"),
+        Need::Room => format!("{waiter} waits for room in {queue}, which {holder} must drain"),
+    }
+}
+
+struct Teller<'a> {
+    request: &'a Request,
+    build: &'a Build,
+    simulator: &'a Simulator,
+}
+
+impl Teller<'_> {
+    fn sites(&self, point: CodePoint) -> impl Iterator<Item = &Site> {
+        let program = &self.build.program;
+        program.site_chain(program.note(point).site)
+    }
+
+    fn site_place(&self, site: &Site) -> String {
+        let file = self.build.program.files.get(site.file);
+        format!(
+            "{}:{}",
+            file.map_or(&*self.request.name, |name| name),
+            site.line
+        )
+    }
+
+    fn assembly_place(&self, point: CodePoint) -> Option<String> {
+        Some(format!(
+            "{}:{}",
+            self.build.assembly_name.as_ref()?,
+            self.build.listing().line(point)?
+        ))
+    }
+
+    fn user_place(&self, point: CodePoint) -> Option<String> {
+        self.sites(point)
+            .find(|site| site.origin == Origin::User)
+            .map(|site| self.site_place(site))
+    }
+
+    /// `FILE:LINE` of the first of the points that has one, the user's C before assembly.
+    fn place(&self, points: impl Iterator<Item = CodePoint> + Clone) -> String {
+        (points.clone().find_map(|point| self.user_place(point)))
+            .or_else(|| points.clone().find_map(|point| self.assembly_place(point)))
+            .unwrap_or_else(|| self.request.name.clone())
+    }
+
+    /// The heading, and under it the line of the source that it names.
+    fn heading(
+        &self,
+        points: impl Iterator<Item = CodePoint> + Clone,
+        what: String,
+    ) -> Vec<String> {
+        let place = self.place(points);
+        let line = place
+            .strip_prefix(&self.request.name)
+            .and_then(|rest| rest.strip_prefix(':')?.parse().ok());
+        let quote = line.and_then(|line| quote_line(&self.request.source, line));
+        [format!("{place}: {what}")]
+            .into_iter()
+            .chain(quote)
+            .collect()
+    }
+
+    fn last_cycle(&self) -> String {
+        grouped(self.simulator.now().saturating_sub(1))
+    }
+
+    fn fault(&self, fault: &Fault) -> Vec<String> {
+        let stack = [(fault.point, 1)]
+            .into_iter()
+            .chain(fault.calls.iter().copied());
+        let what = format!("fault: {}", fault.kind);
+        let mut lines = self.heading(stack.clone().map(|(point, _)| point), what);
+        let mut verb = "in";
+        for (point, repeats) in stack {
+            let times = if repeats > 1 {
+                format!(" ({} times)", grouped(repeats.into()))
+            } else {
+                String::new()
+            };
+            let frames = self
+                .sites(point)
+                .filter(|site| verb == "in" || site.origin == Origin::User);
+            let mut frames: Vec<_> = frames.map(|site| self.frame(site)).collect();
+            if frames.is_empty() && point != fault.point {
+                frames.extend(
+                    self.assembly_place(point)
+                        .filter(|_| self.build.program.files.is_empty()),
+                );
+            }
+            for frame in frames {
+                lines.push(format!("  {verb} {frame}{times}"));
+                verb = "called from";
+            }
+            if self.build.program.files.is_empty() {
+                verb = "called from";
+            }
+        }
+        if fault.omitted_calls > 0 {
+            lines.push(format!(
+                "  and {} more calls",
+                grouped(fault.omitted_calls as u64)
+            ));
+        }
+        let unit = fault.point.unit;
+        lines.push(format!(
+            "  on tile {}, in cycle {}: {}",
+            unit.tile(),
+            self.last_cycle(),
+            self.instruction(fault.point)
+        ));
+        lines
+    }
+
+    /// Only the user's own lines are worth naming.
+    fn frame(&self, site: &Site) -> String {
+        match site.origin {
+            Origin::User => format!("`{}` at {}", site.function, self.site_place(site)),
+            Origin::Driver => "the fragment's driver".into(),
+            Origin::Library => format!("the library's `{}`", site.function),
+        }
+    }
+
+    fn instruction(&self, point: CodePoint) -> String {
+        let text = Printer::new(&self.build.program).instruction(point);
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        match self
+            .assembly_place(point)
+            .or_else(|| self.user_place(point))
+        {
+            Some(place) => format!("`{text}` at {place}"),
+            None => format!("`{text}`"),
+        }
+    }
+
+    fn deadlock(&self, deadlock: &Deadlock) -> Vec<String> {
+        let Deadlock { cycle, chain } = deadlock;
+        let cause = match chain.last() {
+            Some(last) if cycle.is_empty() => {
+                format!("{} has halted, and is still waited for", last.holder)
+            }
+            _ => format!("{} units wait for one another in a circle", cycle.len()),
+        };
+        let what = format!("deadlock in cycle {}: {cause}", self.last_cycle());
+        let mut lines = self.heading(cycle.iter().chain(chain).map(|wait| wait.point), what);
+        let tell = |wait: &Wait| {
+            format!(
+                "  {}: {}",
+                describe_wait(wait),
+                self.instruction(wait.point)
+            )
+        };
+        lines.extend(cycle.iter().map(tell));
+        if !cycle.is_empty() && !chain.is_empty() {
+            lines.push("and so".into());
+        }
+        lines.extend(chain.iter().map(tell));
+        lines
+    }
+
+    fn limit(&self, limit: Limit) -> Vec<String> {
+        let run = &self.request.run;
+        let what = match limit {
+            Limit::Cycles => format!(
+                "limit: still running after {} cycles",
+                grouped(run.max_cycles)
+            ),
+            Limit::Output => format!(
+                "limit: more than {} bytes of output",
+                grouped(run.max_output)
+            ),
+        };
+        let mut units: Vec<_> = self
+            .build
+            .program
+            .mesh
+            .units()
+            .map(|unit| self.simulator.unit(unit))
+            .collect();
+        units.sort_by_key(|unit| unit.activity >= Activity::Receive);
+        let stacks = units.iter().flat_map(|view| {
+            [view.point]
+                .into_iter()
+                .chain(self.simulator.calls(view.point.unit.tile()))
+        });
+        self.heading(stacks, what)
+    }
+}

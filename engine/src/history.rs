@@ -1,0 +1,193 @@
+//! Checkpoints along a run, and a second simulator that replays from them to any cycle.
+
+use dilp_machine::{CodePoint, Cycle};
+use dilp_simulator::{Activity, Checkpoint, Pause, QueueId, Simulator, Tally};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+const FIRST_INTERVAL: Cycle = 2048;
+const MOST_MARKS: usize = 512;
+const MOST_BYTES: usize = 128 << 20;
+/// A timeline longer than this is drawn from the marks, with no replay.
+const LONGEST_REPLAY: Cycle = 1 << 17;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Breakpoint {
+    /// Some unit starts on this line of the source.
+    Line(u32),
+    Instruction(CodePoint),
+    /// Some queue has just become full.
+    FullQueue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Search {
+    Found(Cycle),
+    /// Not before this cycle, where the search's budget ran out.
+    GaveUp(Cycle),
+    Never,
+}
+
+/// What each unit did in a stretch of cycles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Slice {
+    pub cycles: Range<Cycle>,
+    /// By [`dilp_machine::Unit::index`].
+    pub units: Vec<Tally>,
+}
+
+struct Mark {
+    checkpoint: Checkpoint,
+    tallies: Vec<Tally>,
+}
+
+pub(crate) struct History {
+    /// At each multiple of `interval`.
+    marks: Vec<Mark>,
+    interval: Cycle,
+    cursor: Simulator,
+}
+
+fn tallies(simulator: &Simulator) -> Vec<Tally> {
+    simulator
+        .program()
+        .mesh
+        .units()
+        .map(|unit| simulator.tally(unit))
+        .collect()
+}
+
+impl History {
+    pub fn new(simulator: &Simulator) -> History {
+        let mut history = History {
+            marks: Vec::new(),
+            interval: FIRST_INTERVAL,
+            cursor: simulator.fork(),
+        };
+        history.mark(simulator);
+        history
+    }
+
+    pub fn next_mark(&self) -> Cycle {
+        self.marks.len() as u64 * self.interval
+    }
+
+    /// Records the simulator at [`History::next_mark`]. Drops every other mark when they are too
+    /// many or too heavy.
+    pub fn mark(&mut self, simulator: &Simulator) {
+        self.marks.push(Mark {
+            checkpoint: simulator.checkpoint(),
+            tallies: tallies(simulator),
+        });
+        let bytes = self
+            .marks
+            .iter()
+            .map(|mark| mark.checkpoint.own_bytes as u64)
+            .sum::<u64>();
+        if self.marks.len() <= MOST_MARKS && bytes <= MOST_BYTES as u64 || self.marks.len() == 1 {
+            return;
+        }
+        let mut dropped_bytes = 0;
+        let mut keep = false;
+        self.marks.retain_mut(|Mark { checkpoint, .. }| {
+            keep = !keep;
+            // What a dropped mark alone held is freed, and what it shared passes to the next.
+            checkpoint.own_bytes =
+                (checkpoint.own_bytes + dropped_bytes).min(checkpoint.whole_bytes);
+            dropped_bytes = if keep { 0 } else { checkpoint.own_bytes };
+            keep
+        });
+        self.interval *= 2;
+    }
+
+    /// The machine just before `cycle`, or as the run ended if that is sooner.
+    pub fn seek(&mut self, cycle: Cycle) -> &mut Simulator {
+        let index = (cycle / self.interval).min(self.marks.len() as u64 - 1);
+        let checkpoint = &self.marks[index as usize].checkpoint;
+        if !(checkpoint.cycle()..=cycle).contains(&self.cursor.now()) {
+            self.cursor.restore(checkpoint);
+        }
+        self.cursor.run_until(cycle);
+        let host = self.cursor.host();
+        host.output.clear();
+        host.errors.clear();
+        &mut self.cursor
+    }
+
+    /// At most about `count` slices that cover `cycles`.
+    pub fn timeline(&mut self, cycles: Range<Cycle>, count: usize) -> Vec<Slice> {
+        let length = cycles.end.saturating_sub(cycles.start);
+        let mut step = length.div_ceil(count.max(1) as u64).max(1);
+        if length > LONGEST_REPLAY {
+            step = step.next_multiple_of(self.interval);
+        }
+        let mut slices = Vec::new();
+        let (mut start, mut before) = (cycles.start, self.tallies_at(cycles.start));
+        while start < cycles.end {
+            let end = (start + 1).next_multiple_of(step).min(cycles.end);
+            let after = self.tallies_at(end);
+            let units = after
+                .iter()
+                .zip(before)
+                .map(|(&after, before)| after - before)
+                .collect();
+            slices.push(Slice {
+                cycles: start..end,
+                units,
+            });
+            (start, before) = (end, after);
+        }
+        slices
+    }
+
+    fn tallies_at(&mut self, cycle: Cycle) -> Vec<Tally> {
+        match self
+            .marks
+            .binary_search_by_key(&cycle, |mark| mark.checkpoint.cycle())
+        {
+            Ok(index) => self.marks[index].tallies.clone(),
+            Err(_) => tallies(self.seek(cycle)),
+        }
+    }
+
+    /// The first of `cycles` in which one of `points` issues. Runs at full speed in strides, and
+    /// cycle by cycle only through the stride in which the points' counts grew.
+    pub fn first_issue(&mut self, points: &[CodePoint], cycles: Range<Cycle>) -> Option<Cycle> {
+        let issued = |simulator: &Simulator| {
+            let counts = points
+                .iter()
+                .map(|&point| simulator.profile().whole(point)[Activity::Busy]);
+            counts.sum::<u64>()
+        };
+        let mut start = cycles.start;
+        for stride in [FIRST_INTERVAL * 8, 128, 1] {
+            let simulator = self.seek(start);
+            let before = issued(simulator);
+            loop {
+                let pause = simulator.run_until((start + stride).min(cycles.end));
+                if issued(simulator) > before {
+                    break;
+                }
+                start += stride;
+                if start >= cycles.end || pause != Pause::Reached {
+                    return None;
+                }
+            }
+        }
+        Some(start)
+    }
+
+    /// The first of `cycles` that starts with a queue full that was not so a cycle before.
+    pub fn first_full_queue(&mut self, cycles: Range<Cycle>) -> Option<Cycle> {
+        let simulator = self.seek(cycles.start.saturating_sub(1));
+        let mut queues: Vec<_> = QueueId::all(simulator.program().mesh)
+            .map(|id| (id, simulator.is_full(id)))
+            .collect();
+        cycles.into_iter().find(|&cycle| {
+            simulator.run_until(cycle);
+            queues
+                .iter_mut()
+                .any(|(id, full)| !std::mem::replace(full, simulator.is_full(*id)) && *full)
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! The figures of a compile and of a run, as `--report` writes them.
+
+use crate::{Build, Request, RunSettings, VERSION, ending, explain};
+use dilp_compiler::Options;
+use dilp_machine::{Cycle, TileId, Unit};
+use dilp_simulator::{Activity, Deadlock, Outcome, Simulator, Tally};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The run has not ended yet.
+    Running,
+    Exit,
+    Deadlock,
+    Fault,
+    Limit,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub options: Options,
+    pub run: RunSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CompileReport {
+    pub version: String,
+    pub settings: Settings,
+    /// The most instructions in one processor or switch.
+    pub code_size: u32,
+    /// From the profile and the schedules; none for assembly.
+    pub estimated_cycles: Option<Cycle>,
+    pub estimated_focus_cycles: Option<Cycle>,
+}
+
+impl CompileReport {
+    pub fn new(request: &Request, build: &Build) -> CompileReport {
+        let options = Options {
+            mesh: build.program.mesh,
+            ..request.options.clone()
+        };
+        CompileReport {
+            version: VERSION.into(),
+            settings: Settings {
+                options,
+                run: request.run,
+            },
+            code_size: build.program.code_size(),
+            estimated_cycles: build
+                .records
+                .as_ref()
+                .map(|records| records.estimated_cycles),
+            estimated_focus_cycles: build
+                .records
+                .as_ref()
+                .map(|records| records.estimated_focus_cycles),
+        }
+    }
+}
+
+/// What one tile did with the focus's cycles.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TileStalls {
+    pub tile: TileId,
+    pub processor: BTreeMap<Activity, Cycle>,
+    pub switch: BTreeMap<Activity, Cycle>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub outcome: Ending,
+    /// The program's own, after an exit.
+    pub status: Option<i32>,
+    /// What went wrong and where, after any other ending. Its first line stands alone.
+    pub message: Option<String>,
+    pub cycles: Cycle,
+    /// The function whose cycles count; none for the whole program.
+    pub focus: Option<String>,
+    pub focus_cycles: Cycle,
+    /// Those of processors, not of switches.
+    pub instructions: u64,
+    /// One sentence: the result, and what limits it.
+    pub explanation: String,
+    /// The focus's cycles, summed over the processors.
+    pub stalls: BTreeMap<Activity, Cycle>,
+    pub tiles: Vec<TileStalls>,
+    pub deadlock: Option<Deadlock>,
+}
+
+impl Report {
+    pub fn new(request: &Request, build: &Build, simulator: &Simulator) -> Report {
+        let (mut status, mut deadlock) = (None, None);
+        let outcome = match simulator.outcome() {
+            None => Ending::Running,
+            Some(Outcome::Fault(_)) => Ending::Fault,
+            Some(Outcome::Limit(_)) => Ending::Limit,
+            Some(Outcome::Exit(code)) => {
+                status = Some(*code);
+                Ending::Exit
+            }
+            Some(Outcome::Deadlock(waits)) => {
+                deadlock = Some(waits.clone());
+                Ending::Deadlock
+            }
+        };
+        let program = &build.program;
+        let processor = |tile| simulator.focus_tally(Unit::Processor(tile));
+        let tiles = program.mesh.tiles().map(|tile| TileStalls {
+            tile,
+            processor: processor(tile).iter().collect(),
+            switch: simulator.focus_tally(Unit::Switch(tile)).iter().collect(),
+        });
+        let message = ending::describe(request, build, simulator);
+        let headline = message.as_ref().and_then(|message| message.lines().next());
+        Report {
+            outcome,
+            status,
+            cycles: simulator.now(),
+            focus: build.focus_name(),
+            focus_cycles: simulator.focus_cycles(),
+            instructions: simulator.instructions(),
+            explanation: headline.map_or_else(|| explain::sentence(build, simulator), String::from),
+            stalls: program
+                .mesh
+                .tiles()
+                .map(processor)
+                .sum::<Tally>()
+                .iter()
+                .collect(),
+            tiles: tiles.collect(),
+            message,
+            deadlock,
+        }
+    }
+}

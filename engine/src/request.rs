@@ -1,0 +1,90 @@
+//! What a user asks for: a program and every setting. The same request always gives the same run.
+
+use dilp_compiler::Options;
+use dilp_machine::{Cycle, Machine, host};
+use dilp_simulator::Config;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Request {
+    /// What messages call the source. A name that ends in `.s` makes it assembly, and any other C.
+    pub name: String,
+    pub source: String,
+    /// For the profile and for the run.
+    pub input: String,
+    pub options: Options,
+    pub run: RunSettings,
+    /// Edited assembly, which runs in place of what the source compiles to.
+    pub assembly: Option<String>,
+}
+
+impl Default for Request {
+    fn default() -> Request {
+        Request {
+            name: "main.c".into(),
+            source: String::new(),
+            input: String::new(),
+            options: Options::default(),
+            run: RunSettings::default(),
+            assembly: None,
+        }
+    }
+}
+
+/// The settings that the compiler does not see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunSettings {
+    /// The links' depth in the run, where it differs from the one compiled for.
+    pub queue_depth: Option<u32>,
+    /// The seed of random stalls.
+    pub jitter: Option<u64>,
+    pub max_cycles: Cycle,
+    /// The most bytes that the program may write.
+    pub max_output: u64,
+    /// Stops, with success, after so many lines of output.
+    pub outputs: Option<u64>,
+}
+
+impl Default for RunSettings {
+    fn default() -> RunSettings {
+        RunSettings {
+            queue_depth: None,
+            jitter: None,
+            max_cycles: Config::default().max_cycles,
+            max_output: host::OUTPUT_LIMIT,
+            outputs: None,
+        }
+    }
+}
+
+impl Request {
+    /// Whether the source itself is assembly.
+    pub fn is_assembly(&self) -> bool {
+        self.name.ends_with(".s") || self.name.ends_with(".S")
+    }
+
+    /// The assembly text that runs, unless the compiler writes it.
+    pub fn handwritten(&self) -> Option<&str> {
+        self.assembly
+            .as_deref()
+            .or(self.is_assembly().then_some(&self.source))
+    }
+
+    /// Drops the changes by hand, which mean nothing once the compiler's output is different.
+    pub fn forget_handwork(&mut self) {
+        self.options.pins.clear();
+        self.options.swaps.clear();
+        self.assembly = None;
+    }
+
+    /// The machine that the program runs on.
+    pub fn machine(&self) -> Machine {
+        let compiled_for = self.options.machine;
+        Machine {
+            queue_depth: self.run.queue_depth.unwrap_or(compiled_for.queue_depth),
+            ..compiled_for
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! A request's build and run, which advances in slices and can be revisited at any cycle.
+
+use crate::history::History;
+use crate::{Breakpoint, Build, Report, Request, Search, Slice, build};
+use dilp_compiler::c::{Diagnostics, NoIncludes};
+use dilp_compiler::records::Records;
+use dilp_machine::host::Input;
+use dilp_machine::{CodePoint, Cycle, Program, TileId, Unit};
+use dilp_simulator::{Activity, Pause, Simulator};
+use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// The cycles, summed over the tiles, that one search may replay.
+const SEARCH_BUDGET: Cycle = 64_000_000;
+/// How much dearer a cycle is when every queue is looked at in it.
+const QUEUE_SEARCH_COST: Cycle = 4;
+
+/// The focus's cycles that one processor spent on one line of the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineCycles {
+    pub line: u32,
+    pub tile: TileId,
+    pub instructions: u64,
+    /// Stalls included.
+    pub cycles: Cycle,
+}
+
+pub struct Session {
+    request: Request,
+    build: Build,
+    simulator: Simulator,
+    history: History,
+    output: Vec<u8>,
+    errors: Vec<u8>,
+}
+
+impl Session {
+    /// Builds the program, and stops before its first cycle.
+    pub fn new(request: Request) -> Result<Session, Diagnostics> {
+        let build = build(&request, &NoIncludes)?;
+        let simulator = build.simulator(&request, Input::closed(request.input.as_str()))?;
+        let history = History::new(&simulator);
+        Ok(Session {
+            request,
+            build,
+            simulator,
+            history,
+            output: Vec::new(),
+            errors: Vec::new(),
+        })
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn build(&self) -> &Build {
+        &self.build
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.build.program
+    }
+
+    pub fn records(&self) -> Option<&Records> {
+        self.build.records.as_ref()
+    }
+
+    /// The machine as far as the run has come.
+    pub fn simulator(&self) -> &Simulator {
+        &self.simulator
+    }
+
+    /// Runs up to `cycles` more, and tells whether the run has ended.
+    pub fn advance(&mut self, cycles: Cycle) -> bool {
+        let until = self.cycles().saturating_add(cycles);
+        loop {
+            let mark = self.history.next_mark();
+            let pause = self.simulator.run_until(until.min(mark));
+            let host = self.simulator.host();
+            self.output.append(&mut host.output);
+            self.errors.append(&mut host.errors);
+            if pause != Pause::Reached || mark > until {
+                return pause == Pause::Ended;
+            }
+            self.history.mark(&self.simulator);
+        }
+    }
+
+    /// The cycles run so far.
+    pub fn cycles(&self) -> Cycle {
+        self.simulator.now()
+    }
+
+    pub fn output(&self) -> &[u8] {
+        &self.output
+    }
+
+    pub fn errors(&self) -> &[u8] {
+        &self.errors
+    }
+
+    pub fn report(&self) -> Report {
+        Report::new(&self.request, &self.build, &self.simulator)
+    }
+
+    /// How often an instruction has issued while the focus was active.
+    pub fn issued(&self, point: CodePoint) -> u64 {
+        self.simulator.profile().focus(point)[Activity::Busy]
+    }
+
+    fn processor_points(&self) -> impl Iterator<Item = CodePoint> {
+        let program = self.program();
+        program
+            .mesh
+            .tiles()
+            .flat_map(|tile| program.points(Unit::Processor(tile)))
+    }
+
+    /// In order of line, then of tile.
+    pub fn line_cycles(&self) -> Vec<LineCycles> {
+        let mut lines = BTreeMap::new();
+        for point in self.processor_points() {
+            let (tally, tile) = (self.simulator.profile().focus(point), point.unit.tile());
+            if tally.total() > 0
+                && let Some(line) = self.build.source_line(point)
+            {
+                let sum = lines.entry((line, tile)).or_insert(LineCycles {
+                    line,
+                    tile,
+                    instructions: 0,
+                    cycles: 0,
+                });
+                sum.instructions += tally[Activity::Busy];
+                sum.cycles += tally.total();
+            }
+        }
+        lines.into_values().collect()
+    }
+
+    /// The machine just before `cycle`, or as far as the run has come if that is sooner.
+    pub fn seek(&mut self, cycle: Cycle) -> &mut Simulator {
+        self.history.seek(cycle.min(self.simulator.now()))
+    }
+
+    /// For each of `cycles` that has run, the instructions that issued in it.
+    pub fn issues(&mut self, cycles: Range<Cycle>) -> Vec<Vec<CodePoint>> {
+        let units = self.program().mesh.units();
+        let issuing = |cycle| {
+            let simulator = self.history.seek(cycle);
+            let views = units.clone().map(|unit| simulator.unit(unit));
+            views
+                .filter(|view| view.activity == Activity::Busy)
+                .map(|view| view.point)
+                .collect()
+        };
+        (cycles.start..cycles.end.min(self.simulator.now()))
+            .map(issuing)
+            .collect()
+    }
+
+    /// About `count` slices that cover those of `cycles` that have run.
+    pub fn timeline(&mut self, cycles: Range<Cycle>, count: usize) -> Vec<Slice> {
+        self.history
+            .timeline(cycles.start..cycles.end.min(self.cycles()), count)
+    }
+
+    /// The first cycle from `from` on in which the breakpoint is hit.
+    pub fn find(&mut self, breakpoint: Breakpoint, from: Cycle) -> Search {
+        let mut budget = SEARCH_BUDGET / self.program().mesh.tile_count() as u64;
+        let points = match breakpoint {
+            Breakpoint::Line(line) => self.line_starts(line),
+            Breakpoint::Instruction(point) => vec![point],
+            Breakpoint::FullQueue => {
+                budget /= QUEUE_SEARCH_COST;
+                Vec::new()
+            }
+        };
+        let end = from.saturating_add(budget).min(self.cycles() + 1);
+        let ran = |&point: &CodePoint| self.simulator.profile().whole(point)[Activity::Busy] > 0;
+        let found = match breakpoint {
+            Breakpoint::FullQueue => self.history.first_full_queue(from..end),
+            _ if !points.iter().any(ran) => return Search::Never,
+            _ => self.history.first_issue(&points, from..end),
+        };
+        found.map_or(
+            if end <= self.cycles() {
+                Search::GaveUp(end)
+            } else {
+                Search::Never
+            },
+            Search::Found,
+        )
+    }
+
+    /// The instructions of a line that do not simply follow another of the same line.
+    fn line_starts(&self, line: u32) -> Vec<CodePoint> {
+        let program = self.program();
+        let on_line = |point| self.build.source_line(point) == Some(line);
+        let follows = |point: CodePoint| {
+            point.index > 0
+                && on_line(CodePoint {
+                    index: point.index - 1,
+                    ..point
+                })
+        };
+        let points = program.mesh.units().flat_map(|unit| program.points(unit));
+        let labelled = program.labels.values().map(|label| CodePoint {
+            unit: label.unit,
+            index: label.index,
+        });
+        points
+            .filter(|&point| !follows(point))
+            .chain(labelled)
+            .filter(|&point| on_line(point))
+            .collect()
+    }
+
+    /// The cycle in which the focus is first entered.
+    pub fn focus_start(&mut self) -> Cycle {
+        let entry = self
+            .program()
+            .focus
+            .map(|label| &self.program().labels[label]);
+        let entry = entry.map(|label| CodePoint {
+            unit: label.unit,
+            index: label.index,
+        });
+        entry
+            .and_then(|point| self.first_run(point, 0))
+            .unwrap_or(0)
+    }
+
+    /// The cycle in which the focus first reaches the instruction that it runs most often.
+    pub fn hot_cycle(&mut self) -> Cycle {
+        let start = self.focus_start();
+        let heat = |&point: &CodePoint| {
+            Reverse((self.build.source_line(point).is_some(), self.issued(point)))
+        };
+        let hottest = self
+            .processor_points()
+            .filter(|&point| self.issued(point) > 0)
+            .min_by_key(heat);
+        hottest
+            .and_then(|point| self.first_run(point, start))
+            .unwrap_or(start)
+    }
+
+    fn first_run(&mut self, point: CodePoint, from: Cycle) -> Option<Cycle> {
+        match self.find(Breakpoint::Instruction(point), from) {
+            Search::Found(cycle) => Some(cycle),
+            Search::GaveUp(_) | Search::Never => None,
+        }
+    }
+}
