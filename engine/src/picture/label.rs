@@ -90,6 +90,15 @@ impl Label {
     }
 }
 
+/// An operation in a character or two, for a cell of a schedule.
+pub fn glyph(mnemonic: &str) -> String {
+    match spelling(mnemonic) {
+        Some(Spelling::Commutative(sign) | Spelling::Ordered(sign)) => sign.to_owned(),
+        Some(Spelling::Access(word) | Spelling::Word(word)) => word[..1].to_uppercase(),
+        None => mnemonic.chars().take(2).collect(),
+    }
+}
+
 /// At most `limit` characters, the last an ellipsis if any were dropped.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().count() <= limit {

@@ -1,20 +1,26 @@
 //! The tabs of the stage. Each is a folder with its view models and the components that draw them.
 
+pub mod anneal;
+pub mod blocks;
+pub mod code;
+pub mod graph;
+pub mod mesh;
+
 use crate::components::Empty;
 use crate::state::Tab;
 use yew::prelude::*;
 
 pub fn view(tab: Tab) -> Html {
     match tab {
-        Tab::Graph => html! { <Empty>{ "Graph" }</Empty> },
+        Tab::Graph => html! { <graph::GraphTab /> },
 
-        Tab::Anneal => html! { <Empty>{ "Anneal" }</Empty> },
+        Tab::Anneal => html! { <anneal::AnnealTab /> },
 
-        Tab::Mesh => html! { <Empty>{ "Mesh" }</Empty> },
+        Tab::Mesh => html! { <mesh::MeshTab /> },
 
         Tab::Run => html! { <Empty>{ "Run" }</Empty> },
 
-        Tab::Code => html! { <Empty>{ "Code" }</Empty> },
+        Tab::Code => html! { <code::CodeTab /> },
 
         Tab::Compare => html! { <Empty>{ "Compare" }</Empty> },
     }

@@ -13,7 +13,9 @@ pub struct Work {
 
 /// What queries have worked out, kept until the next compile.
 #[derive(Default)]
-pub struct Caches {}
+pub struct Caches {
+    pub passes: Option<crate::views::code::Passes>,
+}
 
 /// A question whose answer is a view model. Each is listed in `queries!` below.
 pub trait Query: Clone + PartialEq + Into<AnyQuery> + 'static {
@@ -47,5 +49,12 @@ macro_rules! queries {
 }
 
 queries! {
+    Blocks(crate::views::blocks::BlocksQuery),
+    Graph(crate::views::graph::GraphQuery),
+    Anneal(crate::views::anneal::AnnealQuery),
+    Mesh(crate::views::mesh::MeshQuery),
+    Listing(crate::views::code::ListingQuery),
+    Pass(crate::views::code::PassQuery),
+    Assembly(crate::views::code::AssemblyQuery),
     Expand(crate::shell::ExpandQuery),
 }

@@ -1,0 +1,209 @@
+//! The Anneal tab: plays back how the partition or the placement was found.
+
+mod model;
+mod scene;
+
+pub use model::AnnealQuery;
+
+use super::blocks::{Blocks, use_blocks};
+use crate::components::{
+    Choice, Empty, LineChart, NumberField, Player, Segments, Series, Term, figure, part_class,
+};
+use crate::state::{Store, use_query, use_store};
+use dilp_compiler::records::MoveRecord;
+use dilp_compiler::{PartitionCost, Strategy};
+use model::{AnnealModel, COSTS, Frame, Subject};
+use std::rc::Rc;
+use yew::prelude::*;
+
+const SUBJECTS: &[(Subject, &str)] = &[
+    (Subject::Partitioning, "Partitioning"),
+    (Subject::Placement, "Placement"),
+];
+const MOST_KEPT: usize = 4;
+
+const COST: &str = "What the annealer tries to lower. For placement it is the sum of words × hops.";
+const TEMPERATURE: &str = "Sets how large a rise in cost is likely to be kept. Each step multiplies it by the cooling rate.";
+const ACCEPTANCE: &str = "The share of the moves tried at one temperature that were kept.";
+const CHANCE: &str = "A move that does not raise the cost is always kept. One that raises it by Δ at temperature T is kept with chance exp(−Δ / T).";
+
+#[component]
+pub fn AnnealTab() -> Html {
+    let store = use_store();
+    let blocks = use_blocks();
+    let subject = use_state(|| Subject::Partitioning);
+    let kept = use_state(Vec::<Rc<AnnealModel>>::new);
+    let block = blocks.as_deref().and_then(Blocks::chosen).unwrap_or(0);
+    let answer = use_query(AnnealQuery {
+        subject: *subject,
+        block,
+    });
+    if let Some(excuse) = blocks.as_deref().and_then(Blocks::excuse) {
+        return excuse;
+    }
+    let (Some(blocks), Some(answer)) = (blocks, answer) else {
+        return Html::default();
+    };
+    html! {
+        <div class="view">
+            <div class="toolbar">
+                <Segments<Subject> label="What is annealed" options={SUBJECTS} value={*subject}
+                    onchange={subject.setter().to_callback()} />
+                if *subject == Subject::Partitioning { { blocks.picker(&store) } }
+                { settings(&store, *subject) }
+            </div>
+            { match &*answer {
+                Ok(model) => html! { <Playback model={model.clone()} {kept} /> },
+                Err(reason) => html! { <Empty>{ reason }</Empty> },
+            } }
+        </div>
+    }
+}
+
+fn settings(store: &Store, subject: Subject) -> Html {
+    let options = &store.request.options;
+    let costs: Vec<_> = COSTS
+        .iter()
+        .map(|&(cost, name)| (cost, name.to_owned()))
+        .collect();
+    html! {
+        <>
+            <NumberField label="T₀" tip="The first temperature, in units of the cost."
+                value={options.cooling.start} min=0.001 max=10000.0 fractional=true
+                onchange={store.setter(|request, start| request.options.cooling.start = start)} />
+            <NumberField label="Cooling" tip="Each step multiplies the temperature by this."
+                value={options.cooling.rate} min=0.01 max=0.999 fractional=true
+                onchange={store.setter(|request, rate| request.options.cooling.rate = rate)} />
+            <NumberField label="Seed" tip="Chooses the random start and the random moves."
+                value={options.seed as f64} min=0.0 max=1e15
+                onchange={store.setter(|request, seed: f64| request.options.seed = seed as u64)} />
+            if subject == Subject::Partitioning && options.strategy == Strategy::Reptile {
+                <Choice<PartitionCost> label="Cost" tip={COST} options={costs} value={options.cost}
+                    onchange={store.setter(|request, cost| request.options.cost = cost)} />
+            }
+        </>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct PlaybackProps {
+    model: Rc<AnnealModel>,
+    /// Earlier runs, which the charts lay under this one.
+    kept: UseStateHandle<Vec<Rc<AnnealModel>>>,
+}
+
+#[component]
+fn Playback(PlaybackProps { model, kept }: &PlaybackProps) -> Html {
+    let store = use_store();
+    let last = model.frames.len() - 1;
+    // The end of one run stays the end of the next, however long that is.
+    let sought = use_state(|| None);
+    let step = sought.map_or(last, |step: usize| step.min(last));
+    let onseek = Callback::from(move |step| sought.set((step < last).then_some(step)));
+    let frame = &model.frames[step];
+
+    let chart = |name: &str, value: fn(&Frame) -> f64| {
+        let series = |run: &AnnealModel, name: &str, class| Series {
+            name: name.to_owned(),
+            class,
+            values: run.frames.iter().map(value).collect(),
+        };
+        let earlier = kept
+            .iter()
+            .enumerate()
+            .filter(|(_, run)| run.subject == model.subject);
+        let earlier = earlier.map(|(place, run)| series(run, "", classes!(part_class(place + 1))));
+        [series(model, name, classes!("current"))]
+            .into_iter()
+            .chain(earlier)
+            .collect::<Vec<_>>()
+    };
+    let mut costs = chart("now", |frame| frame.cost);
+    let values = model.frames.iter().map(|frame| frame.best_cost).collect();
+    costs.insert(
+        1,
+        Series {
+            name: "best".to_owned(),
+            class: classes!("best", "dashed"),
+            values,
+        },
+    );
+    html! {
+        <>
+            <div class="split">
+                <div class="main">
+                    { scene::scene(&store, model, frame) }
+                    <p class="anneal-story">{ &frame.story }{ " " }{ frame.sample.map(verdict) }</p>
+                </div>
+                <aside class="side anneal-charts" aria-label="Charts of the run">
+                    <LineChart title="Cost" definition={COST} series={costs}
+                        cursor={step} onseek={&onseek} />
+                    <LineChart title="Temperature" definition={TEMPERATURE}
+                        series={chart("", |frame| frame.temperature)}
+                        cursor={step} onseek={&onseek} />
+                    <LineChart title="Moves kept" definition={ACCEPTANCE} unit="%"
+                        series={chart("", |frame| frame.percent_accepted)}
+                        cursor={step} onseek={&onseek} />
+                    { keeper(model, kept) }
+                </aside>
+            </div>
+            <div class="toolbar below">
+                <Player position={step as u64} last={last as u64} unit="step"
+                    speeds={&[1, 2, 5, 10, 30][..]} speed=5
+                    onseek={onseek.reform(|step: u64| step as usize)} />
+            </div>
+        </>
+    }
+}
+
+fn verdict(sample: MoveRecord) -> Html {
+    let sign = if sample.cost_change > 0.0 { "+" } else { "" };
+    let (class, outcome) = if sample.accepted {
+        ("kept", "kept")
+    } else {
+        ("undone", "undone")
+    };
+    html! {
+        <span class="verdict">
+            { "Cost " }<b>{ sign }{ figure(sample.cost_change) }</b>{ ", " }
+            <Term definition={CHANCE}>{ "chance" }</Term>
+            { " " }<b>{ figure(100.0 * sample.chance) }{ "%" }</b>
+            { ": " }<b {class}>{ outcome }</b>
+        </span>
+    }
+}
+
+/// The runs that are kept for comparison, and the button that keeps another.
+fn keeper(model: &Rc<AnnealModel>, kept: &UseStateHandle<Vec<Rc<AnnealModel>>>) -> Html {
+    let replace =
+        |runs: Vec<Rc<AnnealModel>>| kept.setter().to_callback().reform(move |_| runs.clone());
+    let entry = |(place, run): (usize, &Rc<AnnealModel>)| {
+        let others = kept
+            .iter()
+            .filter(|other| !Rc::ptr_eq(other, run))
+            .cloned()
+            .collect();
+        html! {
+            if run.subject == model.subject {
+                <button class={classes!("chart-key", part_class(place + 1))}
+                    title="Remove this run" onclick={replace(others)}>{ &run.name }{ " ✕" }</button>
+            }
+        }
+    };
+    let with_this = kept
+        .iter()
+        .skip(kept.len().saturating_sub(MOST_KEPT - 1))
+        .chain([model])
+        .cloned()
+        .collect();
+    html! {
+        <div class="kept-runs">
+            { for kept.iter().enumerate().map(entry) }
+            if kept.contains(model) {
+                <span class="muted">{ "Now change a setting above." }</span>
+            } else {
+                <button onclick={replace(with_this)}>{ "Keep this run to compare" }</button>
+            }
+        </div>
+    }
+}

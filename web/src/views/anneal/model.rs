@@ -1,0 +1,214 @@
+//! The Anneal tab's view model: one run of the annealer as frames to play.
+
+use crate::components::figure;
+use crate::worker::{Query, Work};
+use dilp_compiler::records::{Annealing, BlockRecord, MoveRecord, PlacementRecord, Records, Shape};
+use dilp_compiler::{Options, PartitionCost, Placement, Strategy};
+use dilp_engine::picture::{Folding, GraphPicture, Label};
+use dilp_machine::Mesh;
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+
+/// A larger graph cannot be recoloured in step with the charts.
+const MOST_NODES: usize = 1200;
+
+pub const COSTS: [(PartitionCost, &str); 4] = [
+    (PartitionCost::ScheduleLength, "schedule length"),
+    (PartitionCost::CutEdges, "cut edges"),
+    (PartitionCost::LoadBalance, "load balance"),
+    (PartitionCost::RegisterPressure, "register pressure"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Subject {
+    Partitioning,
+    Placement,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct AnnealQuery {
+    pub subject: Subject,
+    pub block: usize,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct AnnealModel {
+    pub subject: Subject,
+    /// The settings that tell this run from another.
+    pub name: String,
+    /// The start, then the state after each temperature, then the best that was seen.
+    pub frames: Vec<Frame>,
+    pub scene: Scene,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Scene {
+    /// An assignment gives each node's partition. None when the graph is too large.
+    Graph(Option<GraphPicture>),
+    /// An assignment gives each partition's tile.
+    Mesh { mesh: Mesh, words: Vec<Vec<f64>> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub temperature: f64,
+    pub cost: f64,
+    pub best_cost: f64,
+    pub percent_accepted: f64,
+    pub assignment: Vec<u8>,
+    pub sample: Option<MoveRecord>,
+    pub story: String,
+}
+
+impl Query for AnnealQuery {
+    /// The run, or why there was none.
+    type Answer = Result<Rc<AnnealModel>, String>;
+
+    fn answer(self, work: &mut Work) -> Self::Answer {
+        let options = &work.session.request().options;
+        let records = work
+            .session
+            .records()
+            .ok_or("Nothing was annealed: this run is of assembly text.")?;
+        if options.mesh.tile_count() == 1 {
+            return Err("With one tile there is nothing to anneal. Choose a larger mesh.".into());
+        }
+        let (frames, scene) = match self.subject {
+            Subject::Partitioning => {
+                let block = records
+                    .blocks
+                    .get(self.block)
+                    .ok_or("There is no such block.")?;
+                partitioning(block).ok_or_else(|| why_not_partitioned(records, block))?
+            }
+            Subject::Placement => placement(&records.placement, options.mesh)
+                .ok_or_else(|| why_not_placed(records, options))?,
+        };
+        Ok(Rc::new(AnnealModel {
+            subject: self.subject,
+            name: name(options),
+            frames,
+            scene,
+        }))
+    }
+}
+
+fn name(options: &Options) -> String {
+    let name = format!(
+        "T₀ {}, × {}, seed {}",
+        options.cooling.start, options.cooling.rate, options.seed
+    );
+    match COSTS[1..].iter().find(|(cost, _)| *cost == options.cost) {
+        Some((_, cost)) if options.strategy == Strategy::Reptile => format!("{name}, {cost}"),
+        _ => name,
+    }
+}
+
+fn partitioning(block: &BlockRecord) -> Option<(Vec<Frame>, Scene)> {
+    let frames = frames(block.annealing.as_ref()?, |sample| {
+        let node = block
+            .nodes
+            .get(sample.item as usize)
+            .map(Label::of)
+            .unwrap_or_default();
+        format!(
+            "“{}” from partition {} to {}",
+            node.title, sample.from, sample.to
+        )
+    });
+    let picture =
+        (block.nodes.len() <= MOST_NODES).then(|| GraphPicture::of_block(block, Folding::Unfolded));
+    Some((frames, Scene::Graph(picture)))
+}
+
+fn placement(placement: &PlacementRecord, mesh: Mesh) -> Option<(Vec<Frame>, Scene)> {
+    let frames = frames(placement.annealing.as_ref()?, |sample| {
+        format!(
+            "partition {} from tile {} to {}",
+            sample.item, sample.from, sample.to
+        )
+    });
+    Some((
+        frames,
+        Scene::Mesh {
+            mesh,
+            words: placement.words.clone(),
+        },
+    ))
+}
+
+fn why_not_partitioned(records: &Records, block: &BlockRecord) -> &'static str {
+    match block.region.and_then(|region| records.regions.get(region)) {
+        Some(region) if region.shape == Shape::Replicated => {
+            "This loop needed no annealing: its iterations are independent, so every tile runs the whole graph on its own share. The strategy reptile anneals it instead."
+        }
+        Some(_) => {
+            "This block was not annealed: none of its operations is free to move, or it is too cold to be worth the time."
+        }
+        None => {
+            "This block was not annealed: the critical tile runs it alone. Pick a hotter block."
+        }
+    }
+}
+
+fn why_not_placed(records: &Records, options: &Options) -> &'static str {
+    if records
+        .regions
+        .iter()
+        .any(|region| region.shape == Shape::Replicated)
+    {
+        "Placement was not annealed: tiles that share a loop stand in a chain, each beside the next."
+    } else if options.placement == Placement::Exact {
+        "Placement was not annealed: the exact one is found by branch and bound. Choose Best in the Mesh tab."
+    } else {
+        "Placement was not annealed: no words pass between partitions, so every placement costs the same."
+    }
+}
+
+fn frames(annealing: &Annealing, describe: impl Fn(MoveRecord) -> String) -> Vec<Frame> {
+    let mut frames: Vec<Frame> = (annealing.steps.iter())
+        .map(|step| Frame {
+            temperature: step.temperature,
+            cost: step.cost,
+            best_cost: step.best_cost,
+            percent_accepted: 100.0 * f64::from(step.accepted) / f64::from(step.tried.max(1)),
+            assignment: step.assignment.clone(),
+            sample: Some(step.sample),
+            story: format!(
+                "{} of {} moves were kept. The last one tried: {}.",
+                step.accepted,
+                step.tried,
+                describe(step.sample)
+            ),
+        })
+        .collect();
+    let start = Frame {
+        temperature: frames.first().map_or(0.0, |frame| frame.temperature),
+        cost: annealing.start_cost,
+        best_cost: annealing.start_cost,
+        percent_accepted: frames.first().map_or(0.0, |frame| frame.percent_accepted),
+        assignment: annealing.start.clone(),
+        sample: None,
+        story: "The start. While it is hot, even moves that raise the cost are often kept, which is how the annealer climbs out of a poor answer.".to_owned(),
+    };
+    let last = frames.last().unwrap_or(&start);
+    let tried: u64 = annealing
+        .steps
+        .iter()
+        .map(|step| u64::from(step.tried))
+        .sum();
+    let best = Frame {
+        cost: last.best_cost,
+        assignment: annealing.best.clone(),
+        sample: None,
+        story: format!(
+            "{tried} moves took the cost from {} to {}, and this is the best that was seen. Press Play to watch it cool.",
+            figure(annealing.start_cost),
+            figure(last.best_cost)
+        ),
+        ..last.clone()
+    };
+    frames.insert(0, start);
+    frames.push(best);
+    frames
+}

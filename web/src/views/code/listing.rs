@@ -1,0 +1,281 @@
+//! Each tile's processor and switch code as columns, and what a peephole did to them.
+
+use super::sheet::{Column, Row, RowKind, Sheet, compare};
+use super::trails;
+use crate::views::mesh::partition_on;
+use crate::worker::{Query, Work};
+use dilp_compiler::Peepholes;
+use dilp_compiler::records::NodeId;
+use dilp_engine::{Build, build};
+use dilp_machine::{CodePoint, LabelId, Origin, Printer, Program, Unit};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+/// Shared among the columns.
+const MOST_ROWS: usize = 16_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Peephole {
+    Bang,
+    Use,
+    QueueAllocation,
+}
+
+impl Peephole {
+    fn switch(self, peepholes: &mut Peepholes) -> &mut bool {
+        match self {
+            Peephole::Bang => &mut peepholes.bang,
+            Peephole::Use => &mut peepholes.direct_use,
+            Peephole::QueueAllocation => &mut peepholes.queue_allocation,
+        }
+    }
+
+    fn purpose(self) -> &'static str {
+        match self {
+            Peephole::Bang => {
+                "Bang lets an instruction send its own result, with no move after it."
+            }
+            Peephole::Use => {
+                "Use lets an instruction read its operand from the network, with no move before it."
+            }
+            Peephole::QueueAllocation => {
+                "Queue Allocation lets words cross and wait in the queues."
+            }
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ListingQuery {
+    /// None for all of the user's code.
+    pub block: Option<usize>,
+    /// Shows the code with this peephole against the code without.
+    pub peephole: Option<Peephole>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub sheet: Rc<Sheet>,
+    pub caption: String,
+}
+
+impl Query for ListingQuery {
+    type Answer = Listing;
+
+    fn answer(self, work: &mut Work) -> Listing {
+        if let Some(changes) = self
+            .peephole
+            .and_then(|peephole| self.changes(peephole, work))
+        {
+            return changes;
+        }
+        let mut sheet = Sheet {
+            columns: columns(work.session.build(), self.block),
+            trails: Vec::new(),
+        };
+        trails::join(&mut sheet, &mut work.session);
+        let caption = if sheet.trails.is_empty() {
+            "No word was seen to pass between these instructions."
+        } else {
+            "Pick an instruction that sends or receives, to follow its word. ←0 is a word from tile 0, and →2 one for tile 2."
+        };
+        Listing {
+            sheet: Rc::new(sheet),
+            caption: caption.to_owned(),
+        }
+    }
+}
+
+impl ListingQuery {
+    /// None for assembly text, which no peephole has touched.
+    fn changes(&self, peephole: Peephole, work: &Work) -> Option<Listing> {
+        let ours = work.session.build();
+        ours.records.as_ref()?;
+        let mut request = work.session.request().clone();
+        let switch = peephole.switch(&mut request.options.peepholes);
+        let ours_has_it = std::mem::replace(switch, !*switch);
+        let other = build(&request, &dilp_c::NoIncludes).ok()?;
+        let [without, with] = if ours_has_it {
+            [&other, ours]
+        } else {
+            [ours, &other]
+        };
+        let mut before: BTreeMap<_, _> = columns(without, self.block)
+            .into_iter()
+            .map(|column| (column.unit, column))
+            .collect();
+        let mut columns = columns(with, self.block);
+        for column in &mut columns {
+            let old = before
+                .remove(&column.unit)
+                .map(|old| old.rows)
+                .unwrap_or_default();
+            column.rows = compare(&old, &column.rows);
+        }
+        columns.extend(before.into_values().map(|old| Column {
+            rows: compare(&old.rows, &[]),
+            ..old
+        }));
+        let estimate = |build: &Build| {
+            build
+                .records
+                .as_ref()
+                .map_or(0, |records| records.estimated_focus_cycles)
+        };
+        let caption = format!(
+            "{} The compiler estimates {} cycles without it (− rows) and {} with it (+ rows).",
+            peephole.purpose(),
+            estimate(without),
+            estimate(with)
+        );
+        Some(Listing {
+            sheet: Rc::new(Sheet {
+                columns,
+                trails: Vec::new(),
+            }),
+            caption,
+        })
+    }
+}
+
+/// The units that have code for the block, or any code at all.
+fn columns(build: &Build, block: Option<usize>) -> Vec<Column> {
+    let (program, records) = (&*build.program, build.records.as_ref());
+    let block = records
+        .zip(block)
+        .and_then(|(records, block)| records.blocks.get(block));
+    let nodes: Option<BTreeSet<u32>> =
+        block.map(|block| block.nodes.iter().map(|node| node.id.0).collect());
+    let mut labels = Labels::new();
+    for (id, label) in &program.labels {
+        labels
+            .entry(CodePoint {
+                unit: label.unit,
+                index: label.index,
+            })
+            .or_default()
+            .push(id);
+    }
+    let lister = Lister {
+        build,
+        program,
+        printer: Printer::new(program),
+        labels,
+    };
+    let span = |unit| match &nodes {
+        Some(nodes) => lister.span_of(unit, nodes),
+        None => Some(0..program.code_len(unit)).filter(|span| !span.is_empty()),
+    };
+    let spans: Vec<_> = program
+        .mesh
+        .units()
+        .filter_map(|unit| Some((unit, span(unit)?)))
+        .collect();
+    let room = MOST_ROWS / spans.len().max(1);
+    let column = |(unit, span): (Unit, Range<u32>)| {
+        let mut rows = lister.rows(unit, span);
+        if rows.len() > room {
+            let more = rows.split_off(room).len();
+            rows.push(Row::new(
+                RowKind::Fold,
+                format!("… {more} more rows, in Edit"),
+            ));
+        }
+        let heading = match unit {
+            Unit::Processor(tile) => format!("Tile {tile} processor"),
+            Unit::Switch(tile) => format!("Tile {tile} switch"),
+        };
+        Column {
+            heading,
+            unit: Some(unit),
+            partition: partition_on(unit.tile(), records),
+            rows,
+        }
+    };
+    spans.into_iter().map(column).collect()
+}
+
+type Labels = BTreeMap<CodePoint, Vec<LabelId>>;
+
+struct Lister<'a> {
+    build: &'a Build,
+    program: &'a Program,
+    printer: Printer<'a>,
+    labels: Labels,
+}
+
+impl Lister<'_> {
+    /// From the label before the first instruction that serves one of `nodes` to the one after the last.
+    fn span_of(&self, unit: Unit, nodes: &BTreeSet<u32>) -> Option<Range<u32>> {
+        let serves = |point: &CodePoint| {
+            self.program
+                .note(*point)
+                .tag
+                .is_some_and(|tag| nodes.contains(&tag))
+        };
+        let mut serving = self.program.points(unit).filter(serves);
+        let first = serving.next()?;
+        let last = serving.last().unwrap_or(first);
+        let [start, end] = [0, self.program.code_len(unit)].map(|index| CodePoint { unit, index });
+        let before = self
+            .labels
+            .range(start..=first)
+            .next_back()
+            .map_or(start, |(&point, _)| point);
+        let after = self
+            .labels
+            .range(last..=end)
+            .map(|(&point, _)| point)
+            .find(|&point| point != last);
+        Some(before.index..after.unwrap_or(end).index)
+    }
+
+    /// A function that is not the user's takes one row, unless `span` is a part of it.
+    fn rows(&self, unit: Unit, span: Range<u32>) -> Vec<Row> {
+        let whole = span.len() == self.program.code_len(unit) as usize;
+        let (mut rows, mut folded) = (Vec::new(), false);
+        for point in span.map(|index| CodePoint { unit, index }) {
+            for &id in self.labels.get(&point).into_iter().flatten() {
+                let (name, origin) = (self.printer.label(id), self.program.labels[id].function);
+                folded = origin.map_or(folded, |origin| whole && origin != Origin::User);
+                match (folded, origin) {
+                    (false, _) => rows.push(Row::new(RowKind::Label, format!("{name}:"))),
+                    (true, Some(Origin::Driver)) => {
+                        rows.push(Row::new(RowKind::Fold, format!("{name}: … driver")))
+                    }
+                    (true, Some(_)) => {
+                        rows.push(Row::new(RowKind::Fold, format!("{name}: … library")))
+                    }
+                    (true, None) => {}
+                }
+            }
+            let line = self.build.source_line(point);
+            // The user's code that was inlined into the driver is still the user's.
+            if !folded || line.is_some() {
+                rows.push(Row {
+                    line: line.unwrap_or(0),
+                    node: self.program.note(point).tag.map(NodeId),
+                    ..Row::new(
+                        RowKind::Instruction(point.index),
+                        format!("  {}", self.printer.instruction(point)),
+                    )
+                });
+            }
+        }
+        rows
+    }
+}
+
+/// The whole program as text, to edit.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct AssemblyQuery;
+
+impl Query for AssemblyQuery {
+    type Answer = String;
+
+    fn answer(self, work: &mut Work) -> String {
+        work.session.build().listing().text.clone()
+    }
+}

@@ -1,0 +1,125 @@
+//! The Code tab: the tiles' code, the IR after each pass, what a peephole changed, and an editor.
+
+mod edit;
+mod listing;
+mod passes;
+mod sheet;
+mod table;
+mod trails;
+
+pub use listing::{AssemblyQuery, ListingQuery};
+pub use passes::{PassQuery, Passes};
+
+use super::blocks::{Blocks, use_blocks};
+use crate::components::{Empty, Segments, Toggle};
+use crate::state::{use_query, use_store};
+use listing::Peephole;
+use table::Table;
+use yew::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Page {
+    Tiles,
+    Passes,
+    Peepholes,
+    Edit,
+}
+
+const PAGES: &[(Page, &str)] = &[
+    (Page::Tiles, "Tiles"),
+    (Page::Passes, "Passes"),
+    (Page::Peepholes, "Peepholes"),
+    (Page::Edit, "Edit"),
+];
+const PEEPHOLES: &[(Peephole, &str)] = &[
+    (Peephole::Bang, "Bang"),
+    (Peephole::Use, "Use"),
+    (Peephole::QueueAllocation, "Queue Allocation"),
+];
+const NOT_COMPILED: &str = "This run is of assembly text, which the compiler has not touched.";
+
+#[component]
+pub fn CodeTab() -> Html {
+    let store = use_store();
+    let blocks = use_blocks();
+    let page = use_state(|| Page::Tiles);
+    let peephole = use_state(|| Peephole::Bang);
+    let whole = use_state(|| false);
+    let Some(blocks) = blocks else {
+        return Html::default();
+    };
+    let block = Blocks::chosen(&blocks).filter(|_| !*whole);
+    let compiled = !store.request.is_assembly() && store.request.assembly.is_none();
+    html! {
+        <div class="view">
+            <div class="toolbar">
+                <Segments<Page> label="What is shown" options={PAGES} value={*page}
+                    onchange={page.setter().to_callback()} />
+                if *page == Page::Peepholes && compiled {
+                    <Segments<Peephole> label="Peephole" options={PEEPHOLES} value={*peephole}
+                        onchange={peephole.setter().to_callback()} />
+                }
+                if matches!(*page, Page::Tiles | Page::Peepholes) && blocks.chosen().is_some() {
+                    if !*whole { { blocks.picker(&store) } }
+                    <Toggle label="Whole program" value={*whole}
+                        onchange={whole.setter().to_callback()} />
+                }
+            </div>
+            { match *page {
+                Page::Tiles => html! { <Tiles {block} peephole={None} /> },
+                Page::Peepholes if compiled => html! { <Tiles {block} peephole={Some(*peephole)} /> },
+                Page::Peepholes => html! { <Empty>{ NOT_COMPILED }</Empty> },
+                Page::Passes => html! { <PassList /> },
+                Page::Edit => html! { <edit::Edit /> },
+            } }
+        </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct TilesProps {
+    block: Option<usize>,
+    peephole: Option<Peephole>,
+}
+
+#[component]
+fn Tiles(&TilesProps { block, peephole }: &TilesProps) -> Html {
+    let Some(listing) = use_query(ListingQuery { block, peephole }) else {
+        return Html::default();
+    };
+    html! {
+        if listing.sheet.columns.is_empty() {
+            <Empty>{ "There are no instructions here." }</Empty>
+        } else {
+            <p class="caption">{ &listing.caption }</p>
+            <Table sheet={listing.sheet.clone()} />
+        }
+    }
+}
+
+#[component]
+fn PassList() -> Html {
+    let pass = use_state(|| 0);
+    let answer = use_query(PassQuery { pass: *pass });
+    let model = match answer.as_deref() {
+        None => return Html::default(),
+        Some(None) => return html! { <Empty>{ NOT_COMPILED }</Empty> },
+        Some(Some(model)) => model,
+    };
+    html! {
+        <div class="split passes">
+            <nav class="side" aria-label="Passes">
+                for (index, entry) in model.passes.iter().enumerate() {
+                    <button aria-pressed={(index == model.shown).to_string()}
+                        class={(index > 0 && entry.added + entry.removed == 0).then_some("muted")}
+                        onclick={pass.setter().to_callback().reform(move |_| index)}>
+                        <span>{ &entry.name }</span>
+                        if entry.added > 0 { <ins>{ "+" }{ entry.added }</ins> }
+                        if entry.removed > 0 { <del>{ "−" }{ entry.removed }</del> }
+                    </button>
+                }
+            </nav>
+            <div class="main"><Table sheet={model.sheet.clone()} /></div>
+        </div>
+    }
+}

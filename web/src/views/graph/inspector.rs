@@ -1,0 +1,111 @@
+//! The panel beside the graph: the block's figures and story, and the selected node with the
+//! partitions to which it can go.
+
+use super::model::GraphModel;
+use crate::components::{Facts, part_class};
+use crate::state::Store;
+use dilp_compiler::Pin;
+use dilp_compiler::records::{Fixed, NodeRecord, PartitionId};
+use dilp_engine::picture::{Label, NodeShape};
+use dilp_machine::TileId;
+use yew::prelude::*;
+
+/// Pins each of the shape's nodes that can move to `partition`, or with none frees them.
+pub fn pin(store: &Store, model: &GraphModel, shape: &NodeShape, partition: Option<PartitionId>) {
+    let members = shape.members.iter().map(|member| member.id);
+    let nodes: Vec<_> = members.filter(|&node| model.is_movable(node)).collect();
+    store.edit(move |request| {
+        let pins = &mut request.options.pins;
+        pins.retain(|pin| !nodes.contains(&pin.node));
+        pins.extend(nodes.iter().filter_map(|&node| {
+            Some(Pin {
+                node,
+                partition: partition?,
+            })
+        }));
+    });
+}
+
+pub fn inspector(store: &Store, model: &GraphModel, onpin: Callback<Option<PartitionId>>) -> Html {
+    let selected = store.selection.node.and_then(|node| model.nodes.get(&node));
+    let moved = model.pins.len();
+    let undo = store.setter(|request, _| request.options.pins.clear());
+    html! {
+        <aside class="side" aria-label="About this block">
+            <p class="story">{ &model.story.text }</p>
+            if let Some(split) = model.story.other_split {
+                <button onclick={store.setter(move |request, _| request.options.force_split = split)}>
+                    { if split { "Run the best split" } else { "Run it unsplit" } }
+                </button>
+            }
+            <Facts key={model.block} facts={model.facts.clone()} changed={moved > 0} />
+            <section class="inspector">
+                if let Some(node) = selected {
+                    { description(model, node) }
+                } else if model.nodes.keys().any(|&node| model.is_movable(node)) {
+                    <p class="muted">{ "Drag a node onto another partition, and the cycles change." }</p>
+                }
+                { partitions(model, selected, onpin) }
+                if moved > 0 {
+                    <button onclick={undo}>{ format!("Undo all moves ({moved})") }</button>
+                }
+            </section>
+            for remark in &model.story.remarks { <p class="remark">{ remark }</p> }
+        </aside>
+    }
+}
+
+fn description(model: &GraphModel, node: &NodeRecord) -> Html {
+    let Label { title, detail } = Label::of(node);
+    let tile = model
+        .tiles
+        .get(node.partition.0 as usize)
+        .copied()
+        .unwrap_or_default();
+    let freedom = match node.fixed {
+        Some(Fixed::Memory) => "It cannot move: loads and stores run where the memory is.",
+        Some(Fixed::Bound) => {
+            "It cannot move: a hotter block has bound its value to this partition."
+        }
+        Some(Fixed::Sequential) => "It cannot move: its block is not partitioned.",
+        None => "Pin it to partition:",
+    };
+    let timing = format!(
+        "Tile {tile} issues it in cycle {}; its result is ready in cycle {}.",
+        node.cycle,
+        node.cycle + node.latency
+    );
+    html! {
+        <>
+            <h3><code>{ title }</code>{ " " }<code class="muted">{ detail }</code></h3>
+            <p>{ timing }{ " " }{ freedom }</p>
+        </>
+    }
+}
+
+fn partitions(
+    model: &GraphModel,
+    selected: Option<&NodeRecord>,
+    onpin: Callback<Option<PartitionId>>,
+) -> Html {
+    let movable = selected.filter(|node| node.fixed.is_none());
+    let pinned = movable.filter(|node| model.is_pinned(node.id));
+    let button = |(index, tile): (usize, &TileId)| {
+        let partition = PartitionId(index as u32);
+        let here = movable.is_some_and(|node| node.partition == partition);
+        let name = format!("Partition {index}, on tile {tile}");
+        html! {
+            <button class={classes!("chip", part_class(index))} data-drop={index.to_string()}
+                aria-label={name.clone()} title={name} aria-current={here.to_string()}
+                onclick={onpin.reform(move |_| Some(partition))}>{ index }</button>
+        }
+    };
+    html! {
+        if model.nodes.keys().any(|&node| model.is_movable(node)) {
+            <div class="partitions">
+                { for model.tiles.iter().enumerate().map(button) }
+                if pinned.is_some() { <button onclick={onpin.reform(|_| None)}>{ "Unpin" }</button> }
+            </div>
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! A block's schedule as tiles by cycles. A pipelined loop shows its steady state: one interval,
+//! which holds parts of several iterations.
+
+use crate::components::{Term, part_class};
+use crate::state::{Action, Selection, Store};
+use dilp_compiler::records::{BlockRecord, NodeId, PaceLimit, PartitionId};
+use dilp_engine::picture::{Label, glyph};
+use dilp_machine::TileId;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use yew::prelude::*;
+
+/// Beyond so many cycles or tiles, cells are too small for text.
+const ROOMY_CYCLES: u32 = 64;
+const ROOMY_ROWS: usize = 6;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    cycles: u32,
+    steady_state: bool,
+    rows: Vec<Row>,
+    cells: Vec<Cell>,
+    words: Vec<Word>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Row {
+    tile: TileId,
+    partition: PartitionId,
+    sets_pace: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Cell {
+    node: NodeId,
+    line: u32,
+    place: Place,
+    /// The cycle in which the result is ready, or the last one shown.
+    ready: u32,
+    glyph: String,
+    /// How many iterations it lags behind the newest.
+    stage: u32,
+    tip: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Place {
+    row: usize,
+    cycle: u32,
+}
+
+/// An operand on its way between two rows.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Word {
+    node: Option<NodeId>,
+    from: Place,
+    to: Place,
+}
+
+impl Schedule {
+    pub fn of(block: &BlockRecord, tiles: &[TileId]) -> Schedule {
+        let tile_of =
+            |partition: PartitionId| tiles.get(partition.0 as usize).copied().unwrap_or_default();
+        let used: BTreeSet<PartitionId> = block.nodes.iter().map(|node| node.partition).collect();
+        let limit = block.pace.as_ref().map(|pace| &pace.limit);
+        let row = |partition| Row {
+            tile: tile_of(partition),
+            partition,
+            sets_pace: matches!(limit, Some(PaceLimit::Tile { tile, .. }) if *tile == tile_of(partition)),
+        };
+        let rows: Vec<Row> = used.into_iter().map(row).collect();
+        let end = block
+            .nodes
+            .iter()
+            .map(|node| node.cycle + 1)
+            .fold(block.length, u32::max);
+        let cycles = block.pace.as_ref().map_or(end, |pace| pace.interval).max(1);
+        let place = |tile, cycle| {
+            Some(Place {
+                row: rows.iter().position(|row| row.tile == tile)?,
+                cycle: cycle % cycles,
+            })
+        };
+        let cells = block.nodes.iter().filter_map(|node| {
+            let stage = node.cycle / cycles;
+            let lag = if stage > 0 {
+                format!(", for the iteration begun {stage} before")
+            } else {
+                String::new()
+            };
+            Some(Cell {
+                node: node.id,
+                line: node.line,
+                place: place(tile_of(node.partition), node.cycle)?,
+                ready: cycles.min(node.cycle % cycles + node.latency),
+                glyph: glyph(&node.mnemonic),
+                stage,
+                tip: format!(
+                    "{}: {} in cycle {}{lag}",
+                    Label::of(node).title,
+                    node.mnemonic,
+                    node.cycle % cycles
+                ),
+            })
+        });
+        let words = block.routes.iter().filter_map(|route| {
+            let from = place(*route.path.first()?, route.sent)?;
+            let to = Place {
+                cycle: from.cycle + route.received.saturating_sub(route.sent),
+                ..place(*route.path.last()?, 0)?
+            };
+            Some(Word {
+                node: route.node,
+                from,
+                to,
+            })
+        });
+        Schedule {
+            cycles,
+            steady_state: block.pace.is_some(),
+            cells: cells.collect(),
+            words: words.collect(),
+            rows,
+        }
+    }
+
+    fn across(&self, cycles: f32) -> String {
+        format!("{:.3}%", 100.0 * cycles / self.cycles as f32)
+    }
+
+    fn down(&self, rows: f32) -> String {
+        format!("{:.2}%", 100.0 * rows / self.rows.len() as f32)
+    }
+
+    fn is_roomy(&self) -> bool {
+        self.cycles <= ROOMY_CYCLES && self.rows.len() <= ROOMY_ROWS
+    }
+
+    pub fn draw(&self, store: &Store) -> Html {
+        let (title, definition) = if self.steady_state {
+            (
+                "Steady state",
+                "One interval of the pipelined loop. Paler cells belong to iterations that began earlier.",
+            )
+        } else {
+            (
+                "Schedule",
+                "Each box is an operation, in the cycle in which its tile issues it; the tail lasts until its result is ready. Lines are operands that cross the network.",
+            )
+        };
+        let stride = (self.cycles as usize).div_ceil(120).next_power_of_two() * 5;
+        let style = format!("--cycles:{};--rows:{}", self.cycles, self.rows.len());
+        html! {
+            <div class={classes!("schedule", self.is_roomy().then_some("roomy"))} {style}>
+                <Term {definition}><b>{ title }</b></Term>
+                <div class="schedule-axis" aria-hidden="true">
+                    for cycle in (0..self.cycles).step_by(stride) {
+                        <span style={format!("left:{}", self.across(cycle as f32))}>{ cycle }</span>
+                    }
+                </div>
+                <div class="schedule-tiles">
+                    for row in &self.rows {
+                        <span class={part_class(row.partition.0 as usize)}
+                            data-drop={row.partition.0.to_string()}>
+                            <span class="chip">{ row.partition.0 }</span>
+                            { format!(" tile {}", row.tile) }
+                            if row.sets_pace { <b class="pace">{ " sets the pace" }</b> }
+                        </span>
+                    }
+                </div>
+                <svg role="img" aria-label={format!("{title}: tiles by cycles")}>
+                    for word in &self.words { { self.word(word, store.selection) } }
+                    for cell in &self.cells { { self.cell(cell, store) } }
+                </svg>
+            </div>
+        }
+    }
+
+    fn word(&self, word: &Word, selection: Selection) -> Html {
+        let lit = word.node.is_some() && word.node == selection.node;
+        let [x1, x2] = [word.from, word.to].map(|end| self.across(end.cycle as f32 + 0.5));
+        let [y1, y2] = [word.from, word.to].map(|end| self.down(end.row as f32 + 0.5));
+        html! { <line class={classes!("word", lit.then_some("lit"))} {x1} {x2} {y1} {y2} /> }
+    }
+
+    fn cell(&self, cell: &Cell, store: &Store) -> Html {
+        let selection = Selection::of_node(cell.node, cell.line);
+        let class = classes!(
+            "cell",
+            part_class(self.rows[cell.place.row].partition.0 as usize),
+            (cell.stage > 0).then_some("earlier"),
+            store
+                .selection
+                .lights(Some(cell.node), cell.line)
+                .then_some("lit"),
+        );
+        let (x, y) = (cell.place.cycle as f32, cell.place.row as f32);
+        html! {
+            <g {class} data-tip={cell.tip.clone()}
+                onclick={store.callback(move |_| Action::Select(selection))}>
+                <line x1={self.across(x + 0.5)} x2={self.across(cell.ready as f32)}
+                    y1={self.down(y + 0.5)} y2={self.down(y + 0.5)} />
+                <rect x={self.across(x + 0.04)} y={self.down(y + 0.12)} rx="2"
+                    width={self.across(0.92)} height={self.down(0.76)} />
+                if self.is_roomy() {
+                    <text x={self.across(x + 0.5)} y={self.down(y + 0.5)}>{ &cell.glyph }</text>
+                }
+            </g>
+        }
+    }
+}

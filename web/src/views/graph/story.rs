@@ -1,0 +1,138 @@
+//! What a block's partition comes to, and why, in plain words.
+
+use dilp_compiler::Options;
+use dilp_compiler::records::{BlockRecord, Fixed, Pace, PaceLimit, Records, Shape};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Story {
+    pub text: String,
+    /// The compiler's remarks on the block's lines.
+    pub remarks: Vec<String>,
+    /// The setting of `force_split` that would give the other side of the comparison.
+    pub other_split: Option<bool>,
+}
+
+impl Story {
+    pub fn of(records: &Records, index: usize, options: &Options) -> Story {
+        let block = &records.blocks[index];
+        let region = block.region.and_then(|region| records.regions.get(region));
+        let used = block
+            .nodes
+            .iter()
+            .map(|node| node.partition)
+            .collect::<BTreeSet<_>>()
+            .len();
+        let mut other_split = None;
+        let text = match (region, &block.pace) {
+            (Some(region), pace) if region.shape == Shape::Replicated => format!(
+                "Each of {} tiles runs this same graph, on its own share of the iterations. {}",
+                region.tiles.len(),
+                pace.as_ref().map(paced).unwrap_or_default(),
+            ),
+            (_, Some(pace)) => paced(pace),
+            _ if options.mesh.tile_count() == 1 => {
+                "The mesh has one tile. Choose a larger one to see this block partitioned."
+                    .to_owned()
+            }
+            _ if used == 1 => {
+                other_split = (!options.force_split).then_some(true);
+                format!("All on one tile: {}.", why_alone(block))
+            }
+            _ => {
+                let handed_over =
+                    region.filter(|region| region.estimated_cycles > region.sequential_cycles);
+                let loses = block.length >= block.sequential_length || handed_over.is_some();
+                other_split = (loses && options.force_split).then_some(false);
+                let verdict = match handed_over {
+                    _ if block.length >= block.sequential_length => format!(
+                        "The split gains nothing: each operand that crosses waits {} cycles or more.",
+                        options.machine.transit(1)
+                    ),
+                    Some(region) => format!(
+                        "Starting and stopping the other tiles costs more than that: {} cycles in all, against {}.",
+                        region.estimated_cycles, region.sequential_cycles
+                    ),
+                    None => limit(block),
+                };
+                format!(
+                    "{} operations take {} cycles on {used} tiles, and {} on one. {verdict}",
+                    block.nodes.len(),
+                    block.length,
+                    block.sequential_length
+                )
+            }
+        };
+        let lines: BTreeSet<u32> = block
+            .nodes
+            .iter()
+            .map(|node| node.line)
+            .chain(region.map(|region| region.line))
+            .collect();
+        let remarks = records
+            .remarks
+            .iter()
+            .filter(|remark| lines.contains(&remark.line));
+        Story {
+            text,
+            remarks: remarks
+                .map(|remark| format!("Line {}: {}", remark.line, remark.text))
+                .collect(),
+            other_split: other_split.filter(|_| index == 0 && block.nodes.len() > 1),
+        }
+    }
+}
+
+fn paced(pace: &Pace) -> String {
+    let setter = match &pace.limit {
+        PaceLimit::Tile { tile, instructions } => {
+            format!("Tile {tile} sets the pace, with {instructions} instructions to issue for each")
+        }
+        PaceLimit::Recurrence { cycles, .. } => {
+            format!(
+                "A recurrence sets the pace: each needs a value that the one before takes {cycles} cycles to make"
+            )
+        }
+    };
+    format!(
+        "An iteration starts every {} cycles, with {} under way at once. {setter}.",
+        pace.interval, pace.stages
+    )
+}
+
+fn memory_accesses(block: &BlockRecord) -> usize {
+    block
+        .nodes
+        .iter()
+        .filter(|node| node.fixed == Some(Fixed::Memory))
+        .count()
+}
+
+fn why_alone(block: &BlockRecord) -> String {
+    let count = block.nodes.len();
+    if count == 1 {
+        "this block is a single operation".to_owned()
+    } else if block.nodes.iter().all(|node| node.critical) {
+        format!("this block is one chain of {count} operations")
+    } else if block.region.is_none() {
+        "this block was not handed to the mesh, so the critical tile runs it alone".to_owned()
+    } else if 2 * memory_accesses(block) >= count {
+        format!(
+            "{} of its {count} operations are loads and stores, which stay with the memory",
+            memory_accesses(block)
+        )
+    } else {
+        format!("no split that was tried beats its {} cycles", block.length)
+    }
+}
+
+/// What keeps a split that gains from gaining more.
+fn limit(block: &BlockRecord) -> String {
+    let (accesses, path) = (memory_accesses(block), block.critical_path);
+    if accesses > path as usize {
+        format!("The tile with the memory must do all {accesses} loads and stores, one a cycle.")
+    } else {
+        format!("However many tiles there are, the critical path takes {path}.")
+    }
+}

@@ -1,0 +1,216 @@
+//! The Mesh tab's pictures: the tiles with one layer over them, and the communication matrix.
+
+use super::Layer;
+use super::model::{LinkLoad, MeshModel, STREET, floor};
+use super::routes::Journey;
+use crate::components::{TileBox, part_class};
+use crate::state::Selection;
+use crate::views::graph::drawing::arrow;
+use dilp_engine::picture::{Arrow, Point, shorten};
+use dilp_machine::TileId;
+use yew::prelude::*;
+
+/// A canvas picks a tile by its number, and a track by its index plus this.
+pub const FIRST_TRACK: usize = 64;
+
+pub fn tiles(model: &MeshModel, layer: Layer, selected: Option<TileId>) -> Html {
+    let floor = floor(model.mesh);
+    let [x, y] = [floor.switch.x, floor.switch.y].map(|middle| (middle - STREET / 2.0).to_string());
+    let mut faces: Vec<_> = model.mesh.tiles().zip(&model.tiles).collect();
+    faces.sort_by_key(|(_, face)| face.partition);
+    let tiles = faces.into_iter().map(|(tile, face)| {
+        let lines = match layer {
+            Layer::Memory => holdings(model, tile),
+            _ => vec![face.role.clone(), face.work.clone()],
+        };
+        html! {
+            <TileBox key={face.partition} {floor} {tile} partition={face.partition} idle={face.idle}
+                selected={selected == Some(tile)} draggable={model.placed}>
+                <text class="tile-name" x="12" y="32">{ format!("Tile {tile}") }</text>
+                for (row, line) in lines.iter().filter(|line| !line.is_empty()).enumerate() {
+                    <text class="tile-line" x="12" y={(60 + 24 * row).to_string()}>{ line }</text>
+                }
+                if layer != Layer::Memory {
+                    <rect class="switch" x={x.clone()} y={y.clone()} rx="8"
+                        width={STREET.to_string()} height={STREET.to_string()} />
+                }
+            </TileBox>
+        }
+    });
+    html! {
+        <>
+            <g>{ for tiles }</g>
+            if layer != Layer::Memory { { floor.wires(STREET - 8.0) } }
+        </>
+    }
+}
+
+/// The arrays of which a tile has a part or a copy, a line for each.
+fn holdings(model: &MeshModel, tile: TileId) -> Vec<String> {
+    const ROOM: usize = 5;
+    let held = model
+        .arrays
+        .iter()
+        .filter(|array| array.tiles.contains(&tile));
+    let mut lines: Vec<String> = held
+        .map(|array| {
+            match (
+                shorten(&array.name, 11),
+                array.block_bytes,
+                array.tiles.len(),
+            ) {
+                (name, _, 1) => format!("all of {name}"),
+                (name, None, _) => format!("copy of {name}"),
+                (name, Some(_), tiles) => format!("1/{tiles} of {name}"),
+            }
+        })
+        .collect();
+    if lines.len() > ROOM {
+        let more = lines.split_off(ROOM - 1).len();
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+/// `followed` is the operand that is followed hop by hop, and the stop at which it is.
+pub fn tracks(
+    model: &MeshModel,
+    selection: Selection,
+    followed: Option<(&Journey, usize)>,
+) -> Html {
+    let routes = &model.routes;
+    let is_lit = |journey: &Journey| match (followed, selection.tile) {
+        (Some((followed, _)), _) => std::ptr::eq(journey, followed),
+        (None, Some(tile)) if selection.node.is_none() => {
+            journey.from == tile || journey.to == tile
+        }
+        (None, _) => selection.lights(journey.node, journey.line),
+    };
+    let some_lit = routes.journeys.iter().any(is_lit);
+    let tracks = routes.tracks.iter().enumerate().map(|(index, track)| {
+        let first = &routes.journeys[track.journeys[0]];
+        let lit = track
+            .journeys
+            .iter()
+            .any(|&journey| is_lit(&routes.journeys[journey]));
+        let class = classes!(
+            "track",
+            part_class(model.tiles[first.from.index()].partition),
+            lit.then_some("lit"),
+            (some_lit && !lit).then_some("faded")
+        );
+        let cargo = match track.journeys.len() {
+            1 => first.name.clone(),
+            count => format!("{count} operands"),
+        };
+        html! {
+            <g {class} data-pick={(FIRST_TRACK + index).to_string()}
+                data-tip={format!("{cargo}, from tile {} to tile {}", first.from, first.to)}>
+                <path class="casing" d={track.arrow.shaft.clone()} />
+                <circle cx={track.start.x.to_string()} cy={track.start.y.to_string()}
+                    r={(routes.weight * 1.4).to_string()} />
+                { arrow("route", track.arrow.clone()) }
+            </g>
+        }
+    });
+    html! {
+        <g style={format!("--lane:{}", routes.weight)}>
+            <g>{ for tracks }</g>
+            if let Some((journey, stop)) = followed { { token(journey, stop) } }
+        </g>
+    }
+}
+
+fn token(journey: &Journey, stop: usize) -> Html {
+    let Point { x, y } = journey.stops[stop].at;
+    let width = 20.0 + 11.0 * journey.name.chars().count() as f32;
+    html! {
+        <g class="token" style={format!("transform:translate({x}px,{y}px)")}>
+            <rect x={(-width / 2.0).to_string()} y="-16" width={width.to_string()} height="32" rx="16" />
+            <text y="6">{ &journey.name }</text>
+        </g>
+    }
+}
+
+pub fn loads(model: &MeshModel) -> Html {
+    let floor = floor(model.mesh);
+    let most = model.links.iter().map(|link| link.words).max().unwrap_or(1);
+    let load = |link: &LinkLoad| {
+        let (from, to) = (floor.switch(link.from), floor.switch(link.to));
+        let length = (to.x - from.x).abs() + (to.y - from.y).abs();
+        let (east, south) = ((to.x - from.x) / length, (to.y - from.y) / length);
+        // Each direction keeps to the right of its wire.
+        let along = |distance: f32| {
+            from + Point {
+                x: east * distance - south * 16.0,
+                y: south * distance + east * 16.0,
+            }
+        };
+        let share = link.words as f32 / most as f32;
+        let middle = along(length * if south == 0.0 { 0.5 } else { 0.4 });
+        html! {
+            <g class={classes!("load", (link.words == most).then_some("busiest"))}
+                style={format!("--lane:{:.1}", 2.0 + 11.0 * share)}>
+                { arrow("link", Arrow::line(&[along(STREET / 2.0), along(length - STREET / 2.0 - 8.0)], 11.0)) }
+                <text x={middle.x.to_string()} y={middle.y.to_string()}>{ brief(link.words as f64) }</text>
+            </g>
+        }
+    };
+    html! { <g>{ for model.links.iter().map(load) }</g> }
+}
+
+/// A count in four characters or so.
+fn brief(count: f64) -> String {
+    match count {
+        ..9999.5 => format!("{count:.0}"),
+        ..999_500.0 => format!("{:.0}k", count / 1e3),
+        _ => format!("{:.1}M", count / 1e6),
+    }
+}
+
+/// Senders down the side and receivers along the top, leaving out partitions that do neither.
+pub fn matrix(words: &[Vec<f64>]) -> Html {
+    let talks =
+        |one: &usize| (0..words.len()).any(|other| words[*one][other] + words[other][*one] > 0.0);
+    let partitions: Vec<usize> = (0..words.len()).filter(talks).collect();
+    let most = words.iter().flatten().copied().fold(0.0, f64::max);
+    let cell = |row: usize, column: usize, class: Classes, shade: f64, text: String| {
+        html! {
+            <g {class} transform={format!("translate({} {})", 40 * column, 26 * row)}>
+                <rect width="38" height="24" rx="3" fill-opacity={format!("{shade:.2}")} />
+                <text x="19" y="17">{ text }</text>
+            </g>
+        }
+    };
+    let mut cells = Vec::new();
+    for (row, &from) in (1..).zip(&partitions) {
+        cells.extend([(row, 0), (0, row)].map(|(row, column)| {
+            cell(
+                row,
+                column,
+                classes!("heading", part_class(from)),
+                1.0,
+                from.to_string(),
+            )
+        }));
+        for (column, &to) in (1..)
+            .zip(&partitions)
+            .filter(|&(_, &to)| words[from][to] > 0.0)
+        {
+            cells.push(cell(
+                row,
+                column,
+                classes!("words"),
+                0.12 + 0.45 * words[from][to] / most,
+                brief(words[from][to]),
+            ));
+        }
+    }
+    let side = partitions.len() + 1;
+    html! {
+        <svg class="matrix" role="img" aria-label="Words from each partition to each other"
+            viewBox={format!("0 0 {} {}", 40 * side, 26 * side)} style={format!("max-width:{}rem", 3 * side)}>
+            { for cells }
+        </svg>
+    }
+}

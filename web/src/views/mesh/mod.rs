@@ -1,0 +1,304 @@
+//! The Mesh tab: the placed tiles, with routes, link load or memory drawn over them.
+
+mod arrays;
+mod drawing;
+mod model;
+mod routes;
+
+pub use model::{MeshQuery, partition_on};
+
+use super::blocks::{Blocks, use_blocks};
+use crate::components::{Canvas, Choice, Dropped, Facts, Player, Segments, Term, part_class};
+use crate::state::{Action, Selection, Store, use_query, use_store};
+use dilp_compiler::Placement;
+use dilp_machine::TileId;
+use drawing::FIRST_TRACK;
+use model::{MeshModel, counted, floor};
+use std::rc::Rc;
+use yew::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layer {
+    Routes,
+    Load,
+    Memory,
+}
+
+const LAYERS: &[(Layer, &str)] = &[
+    (Layer::Routes, "Routes"),
+    (Layer::Load, "Link load"),
+    (Layer::Memory, "Memory"),
+];
+const PLACEMENTS: &[(Placement, &str)] = &[
+    (Placement::Best, "Best"),
+    (Placement::Worst, "Worst"),
+    (Placement::Exact, "Exact"),
+];
+const PLACEMENT: &str = "Which tile each partition gets. Best and worst are annealed; exact is found by branch and bound.";
+const MATRIX: &str = "The words that each partition, down the side, sends to each other, along the top, in the whole run.";
+const LISTED_OPERANDS: usize = 200;
+
+/// An operand that is followed hop by hop.
+#[derive(Clone, Copy, PartialEq)]
+struct Followed {
+    journey: usize,
+    stop: usize,
+}
+
+#[component]
+pub fn MeshTab() -> Html {
+    let store = use_store();
+    let blocks = use_blocks();
+    let layer = use_state(|| None);
+    let picked = use_state(|| None);
+    let model = use_query(MeshQuery {
+        block: blocks.as_deref().and_then(Blocks::chosen),
+    });
+    let (Some(blocks), Some(model)) = (blocks, model.as_deref().cloned()) else {
+        return Html::default();
+    };
+    let pane = Pane {
+        layer: layer.unwrap_or(first_layer(&model)),
+        followed: followed(&model, store.selection, *picked),
+        picked: picked.setter(),
+        store,
+        model,
+    };
+    let place = pane.store.setter(|request, placement| {
+        request.options.placement = placement;
+        request.options.swaps.clear();
+    });
+    html! {
+        <div class="view">
+            <div class="toolbar">
+                <Segments<Layer> label="Layer" options={LAYERS} value={pane.layer}
+                    onchange={move |chosen| layer.set(Some(chosen))} />
+                { blocks.picker(&pane.store) }
+                if pane.model.placed {
+                    <span class="field">
+                        <span data-tip={PLACEMENT}>{ "Placement" }</span>
+                        <Segments<Placement> label="Placement" options={PLACEMENTS}
+                            value={pane.store.request.options.placement} onchange={place} />
+                    </span>
+                }
+            </div>
+            <div class="split">
+                <div class="main">{ pane.canvas() }</div>
+                <aside class="side" aria-label="About the mesh">
+                    <Facts facts={pane.model.facts.clone()} changed={pane.model.changed} />
+                    if let Some(proof) = &pane.model.proof { <p>{ proof }</p> }
+                    if pane.model.placed { { pane.swaps() } }
+                    { pane.details() }
+                </aside>
+            </div>
+            { pane.player() }
+        </div>
+    }
+}
+
+/// The layer with the most to show.
+fn first_layer(model: &MeshModel) -> Layer {
+    if !model.routes.tracks.is_empty() {
+        Layer::Routes
+    } else if model.links.is_empty() || model.arrays.iter().any(|array| array.block_bytes.is_some())
+    {
+        Layer::Memory
+    } else {
+        Layer::Load
+    }
+}
+
+/// The journey that was picked here while it still suits the selection, or the selected node's first.
+fn followed(model: &MeshModel, selection: Selection, picked: Option<Followed>) -> Option<Followed> {
+    let journeys = &model.routes.journeys;
+    let suits = |picked: &Followed| {
+        journeys.get(picked.journey).is_some_and(|journey| {
+            journey.node == selection.node && picked.stop < journey.stops.len()
+        })
+    };
+    let first = journeys
+        .iter()
+        .position(|journey| journey.node.is_some() && journey.node == selection.node);
+    picked
+        .filter(suits)
+        .or(first.map(|journey| Followed { journey, stop: 0 }))
+}
+
+#[derive(Clone)]
+struct Pane {
+    store: Store,
+    model: Rc<MeshModel>,
+    layer: Layer,
+    followed: Option<Followed>,
+    picked: UseStateSetter<Option<Followed>>,
+}
+
+impl Pane {
+    fn callback<T>(&self, handle: impl Fn(&Pane, T) + 'static) -> Callback<T> {
+        let pane = self.clone();
+        Callback::from(move |value| handle(&pane, value))
+    }
+
+    fn follow(&self, journey: usize) {
+        let stay = Selection::of_block(self.model.block);
+        let target = &self.model.routes.journeys[journey];
+        self.picked.set(Some(Followed { journey, stop: 0 }));
+        self.store.dispatch(Action::Select(
+            target
+                .node
+                .map_or(stay, |node| Selection::of_node(node, target.line)),
+        ));
+    }
+
+    fn pick(&self, item: Option<usize>) {
+        match item.and_then(|item| self.model.routes.tracks.get(item.checked_sub(FIRST_TRACK)?)) {
+            Some(track) => self.follow(track.journeys[0]),
+            None => self.select_tile(item.map(TileId::new)),
+        }
+    }
+
+    fn select_tile(&self, tile: Option<TileId>) {
+        self.picked.set(None);
+        self.store.dispatch(Action::Select(Selection {
+            tile,
+            ..Selection::of_block(self.model.block)
+        }));
+    }
+
+    fn swap(&self, tiles: [TileId; 2]) {
+        if tiles[0] != tiles[1] {
+            self.store
+                .edit(move |request| request.options.swaps.push(tiles));
+        }
+    }
+
+    fn canvas(&self) -> Html {
+        let (model, selection) = (&*self.model, self.store.selection);
+        let followed = self
+            .followed
+            .map(|followed| (&model.routes.journeys[followed.journey], followed.stop));
+        let ondrop = self
+            .callback(|pane, Dropped { item, target }| pane.swap([item, target].map(TileId::new)));
+        html! {
+            <Canvas size={floor(model.mesh).size()} label={format!("The {} mesh", model.mesh)}
+                onpick={self.callback(Pane::pick)} {ondrop}>
+                { drawing::tiles(model, self.layer, selection.tile) }
+                if self.layer == Layer::Routes { { drawing::tracks(model, selection, followed) } }
+                if self.layer == Layer::Load { { drawing::loads(model) } }
+            </Canvas>
+        }
+    }
+
+    /// Swapping without a pointer, and undoing swaps.
+    fn swaps(&self) -> Html {
+        let tiles = self
+            .model
+            .mesh
+            .tiles()
+            .map(|tile| (Some(tile), tile.to_string()));
+        let options: Vec<_> = [(None, "–".to_owned())].into_iter().chain(tiles).collect();
+        let selected = self.store.selection.tile;
+        let swap = self.callback(move |pane, other: Option<TileId>| {
+            if let Some(tiles) = selected.zip(other) {
+                pane.swap(tiles.into());
+            }
+        });
+        let swaps = self.store.request.options.swaps.len();
+        html! {
+            <section class="swaps">
+                <Choice<Option<TileId>> label="Drag a tile, or swap" options={options.clone()}
+                    value={selected} onchange={self.callback(Pane::select_tile)} />
+                if selected.is_some() {
+                    <Choice<Option<TileId>> label="with" {options} value={None::<TileId>} onchange={swap} />
+                }
+                if swaps > 0 {
+                    <button onclick={self.store.setter(|request, _| request.options.swaps.clear())}>
+                        { format!("Undo {}", counted(swaps, "swap")) }
+                    </button>
+                }
+            </section>
+        }
+    }
+
+    fn details(&self) -> Html {
+        let model = &self.model;
+        match self.layer {
+            Layer::Routes if model.routes.journeys.is_empty() => html! {
+                <section><p>{ &model.no_routes }</p></section>
+            },
+            Layer::Routes => self.operands(),
+            Layer::Load => html! {
+                <section>
+                    <p>{ busiest(model) }</p>
+                    if model.placed {
+                        <h3><Term definition={MATRIX}>{ "Communication matrix" }</Term></h3>
+                        { drawing::matrix(&model.words) }
+                    }
+                </section>
+            },
+            Layer::Memory => html! {
+                <section>
+                    for array in &model.arrays { { array.draw(&model.tiles) } }
+                    if model.arrays.is_empty() {
+                        <p>{ "There are no static arrays: values live in registers and on the stack." }</p>
+                    }
+                </section>
+            },
+        }
+    }
+
+    fn operands(&self) -> Html {
+        let journeys = &self.model.routes.journeys;
+        let chip = |tile: TileId| {
+            let class = classes!("chip", part_class(self.model.tiles[tile.index()].partition));
+            html! { <span {class}>{ format!("tile {tile}") }</span> }
+        };
+        html! {
+            <section>
+                <h3>{ counted(journeys.len(), "operand") }{ ": pick one to follow" }</h3>
+                <div class="operands">
+                    for (index, journey) in journeys.iter().enumerate().take(LISTED_OPERANDS) {
+                        <button onclick={self.callback(move |pane, _| pane.follow(index))}
+                            aria-pressed={self.followed.is_some_and(|it| it.journey == index).to_string()}>
+                            <code>{ &journey.name }</code>{ chip(journey.from) }{ "→" }{ chip(journey.to) }
+                        </button>
+                    }
+                </div>
+            </section>
+        }
+    }
+
+    fn player(&self) -> Html {
+        let Some(Followed { journey, stop }) =
+            self.followed.filter(|_| self.layer == Layer::Routes)
+        else {
+            return Html::default();
+        };
+        let target = &self.model.routes.journeys[journey];
+        let onseek = self.callback(move |pane, stop: u64| {
+            pane.picked.set(Some(Followed {
+                journey,
+                stop: stop as usize,
+            }))
+        });
+        html! {
+            <div class="toolbar below">
+                <p class="hop" role="status">
+                    <code><b>{ &target.name }</b></code>{ " " }{ &target.stops[stop].text }
+                </p>
+                <Player position={stop as u64} last={target.stops.len() as u64 - 1} unit="step"
+                    speeds={&[1, 2, 4][..]} speed=1 {onseek} />
+            </div>
+        }
+    }
+}
+
+fn busiest(model: &MeshModel) -> String {
+    match model.links.iter().max_by_key(|link| link.words) {
+        Some(link) => format!(
+            "Each arrow counts the words that crossed a link in the run. The busiest, from tile {} to tile {}, carried {}; a link takes one a cycle.",
+            link.from, link.to, link.words
+        ),
+        None => "No word crossed a link: the run stayed on one tile.".to_owned(),
+    }
+}
