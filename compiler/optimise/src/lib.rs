@@ -2,6 +2,7 @@
 
 mod alias;
 mod calls;
+mod carry;
 mod clean;
 mod code;
 mod dead;
@@ -17,6 +18,7 @@ mod number;
 mod promote;
 mod prune;
 mod reassociate;
+mod reciprocal;
 mod repeat;
 mod rotate;
 mod scalars;
@@ -135,6 +137,7 @@ pub fn tune_function(module: &mut Module, id: FuncId, options: &Options) {
 fn tune_loops(mut passes: Passes, options: &Options) {
     let hot = HOT_SHARE * work(passes.module);
     passes.each("hoist-hot", hoist_and_promote);
+    passes.each("reciprocal", |function, _| reciprocal::run(function));
     if options.selects {
         passes.each("selects", selects::run);
     }
@@ -148,6 +151,7 @@ fn tune_loops(mut passes: Passes, options: &Options) {
         });
     }
     passes.each("strength", |function, _| strength::run(function));
+    passes.each("carry", carry::run);
     passes.each("sink", |function, _| {
         sink::run(function);
         false
