@@ -1,6 +1,7 @@
 //! The `dilp` command. Only a program's own output, or what was asked for, goes to standard output.
 
 mod compile;
+mod experiment;
 mod run;
 mod settings;
 
@@ -36,6 +37,8 @@ enum Command {
     Compile(compile::Compile),
     /// Print a fragment as a whole C program
     Expand(compile::Expand),
+    /// List the papers' experiments, or run one
+    Experiment(experiment::Experiment),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Command::Run(command) => command.execute(),
         Command::Compile(command) => command.execute().map(|()| 0),
         Command::Expand(command) => command.execute().map(|()| 0),
+        Command::Experiment(command) => command.execute().map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
         if error

@@ -11,6 +11,7 @@ pub mod picture;
 mod report;
 mod request;
 mod session;
+pub mod study;
 
 pub use build::{Build, build};
 pub use dilp_compiler as compiler;

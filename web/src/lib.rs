@@ -4,6 +4,8 @@
 //! session, and answers each view's [`worker::Query`] with a view model that is ready to draw.
 
 pub mod components;
+pub mod examples;
+pub mod lessons;
 pub mod shell;
 pub mod state;
 pub mod views;
@@ -11,3 +13,5 @@ pub mod worker;
 
 #[cfg(test)]
 pub mod testing;
+#[cfg(test)]
+mod tests;

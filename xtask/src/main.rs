@@ -1,5 +1,7 @@
 //! `cargo xtask`: sets up, serves, tests and benchmarks the project.
 
+mod bench;
+mod dilp;
 mod process;
 mod test;
 mod tools;
@@ -39,6 +41,7 @@ fn perform(arguments: &[&str]) -> Result<()> {
             command(tools::TRUNK.ensure()?).args(arguments).run()
         }
         ["test", options @ ..] => test::run(options),
+        ["bench", parts @ ..] => bench::run(parts),
         ["glue"] => {
             tools::for_site()?;
             web_command("node").args(["glue/bundle.mjs", "page"]).run()

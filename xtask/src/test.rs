@@ -1,6 +1,7 @@
 //! `cargo xtask test`: every check of the project, cheapest first.
 
-use crate::process::{Run, WASM_TARGET, cargo, root, web_command};
+use crate::dilp::Dilp;
+use crate::process::{Run, WASM_TARGET, cargo, root, web, web_command};
 use crate::tools;
 use anyhow::{Result, bail};
 use serde_json::json;
@@ -82,7 +83,37 @@ fn page() -> String {
     format!("--package dilp-web --target {WASM_TARGET} --release")
 }
 
+/// Writes what the native build makes of some examples, for web/src/tests.rs to compare with.
+fn record_native_results() -> Result<()> {
+    let dilp = Dilp::build(NATIVE)?;
+    let mut results = Vec::new();
+    for file in ["complex-filter.c", "matrix-multiply.c", "statistics.c"] {
+        let (path, input) = (web().join("examples").join(file), "3 1.5 4");
+        for (strategy, mesh) in [("reptile", "2x2"), ("fast", "4x4")] {
+            let flags = format!("--strategy {strategy} --mesh {mesh}");
+            let (assembly, _) = dilp.compile(&path, &flags, input)?;
+            let run = dilp.run(&assembly, input)?;
+            results.push(json!({
+                "request": {
+                    "name": path,
+                    "source": fs::read_to_string(&path)?,
+                    "input": input,
+                    "options": { "strategy": strategy, "mesh": mesh },
+                },
+                "assembly": fs::read_to_string(assembly)?,
+                "cycles": run.figure("cycles")?,
+                "output": run.output,
+            }));
+        }
+    }
+    Ok(fs::write(
+        web().join("native-results.json"),
+        json!(results).to_string(),
+    )?)
+}
+
 fn wasm(browser: Browser) -> Result<()> {
+    record_native_results()?;
     let runner = tools::WASM_BINDGEN
         .ensure()?
         .with_file_name("wasm-bindgen-test-runner");
@@ -111,7 +142,6 @@ fn wasm(browser: Browser) -> Result<()> {
         }
     };
     let webdriver = root().join("target/webdriver.json");
-    fs::create_dir_all(root().join("target"))?;
     fs::write(&webdriver, capabilities.to_string())?;
     tests
         .env("CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER", runner)
@@ -123,6 +153,7 @@ fn wasm(browser: Browser) -> Result<()> {
 
 /// Runs one project of web/playwright.config.ts, which starts a plain `trunk serve`.
 pub fn playwright(project: &str) -> Result<Command> {
+    tools::for_site()?;
     let mut playwright = web_command("npx");
     playwright
         .args(["playwright", "test", "--project", project])

@@ -1,9 +1,7 @@
 /* A complex filter in transposed form. More
    taps make its graph wider, not deeper. */
 #include <stdio.h>
-#ifndef TAPS
 #define TAPS 8
-#endif
 #define N 128
 
 float re[N], im[N], hr[TAPS], hi[TAPS];

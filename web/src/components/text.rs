@@ -7,7 +7,12 @@ const PALETTE_SIZE: usize = 16;
 
 /// The class that sets `--part`, `--on-part` and `--part-soft` for a partition or a tile.
 pub fn part_class(index: usize) -> String {
-    format!("part-{}", index % PALETTE_SIZE)
+    format!("part-{}", hue(index))
+}
+
+/// The N of `--hue-N`.
+pub fn hue(index: usize) -> usize {
+    index % PALETTE_SIZE
 }
 
 #[derive(PartialEq, Properties)]

@@ -1,35 +1,81 @@
 //! The frame of the page: everything around the tabs.
 
-use crate::state::{Action, Provider, State, Tab, use_store};
-use crate::worker::{Connect, Query, Work};
-use serde::{Deserialize, Serialize};
+mod drafts;
+mod editor;
+pub mod glue;
+mod guesses;
+mod header;
+mod link;
+mod menu;
+mod result;
+mod settings;
+mod share;
+mod source;
+mod splitter;
+mod stage;
+mod start;
+
+pub use guesses::ExpandQuery;
+
+use crate::lessons::{LessonCard, pointed_at};
+use crate::state::{Action, Activity, Provider, use_store};
+use crate::worker::Connect;
+use header::Header;
+use result::{InputOutput, ResultBar};
+use source::SourcePane;
+use splitter::Splitter;
+use stage::Stage;
 use yew::prelude::*;
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct ExpandQuery;
-
-impl Query for ExpandQuery {
-    type Answer = ();
-
-    fn answer(self, _: &mut Work) {}
-}
 
 #[component]
 pub fn App() -> Html {
-    html! { <Provider initial={State::default()} connect={Connect::thread()}><Stage /></Provider> }
+    let start = use_memo((), |()| {
+        settings::Theme::recall().apply();
+        start::start()
+    });
+    html! {
+        <Provider initial={start.state.clone()} connect={Connect::thread()}>
+            <Frame draft={start.draft.clone()} />
+        </Provider>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct FrameProps {
+    draft: Option<String>,
 }
 
 #[component]
-fn Stage() -> Html {
+fn Frame(props: &FrameProps) -> Html {
     let store = use_store();
+    drafts::use_drafts(props.draft.clone());
+    start::use_later_links();
+    let source_width = use_state(|| None);
+    let busy = !matches!(store.activity, Activity::Done | Activity::Stopped);
     html! {
-        <div class="app">
-            <div role="tablist">
-                for tab in Tab::ALL {
-                    <button role="tab" onclick={store.callback(move |_| Action::Show(tab))}>{ tab.name() }</button>
-                }
-            </div>
-            <div class="stage-panel">{ crate::views::view(store.tab) }</div>
+        <div class={classes!("app", store.is_stale().then_some("stale"))}
+            data-busy={busy.to_string()} data-point={store.lesson.map(pointed_at)}
+            style={source_width.map(|percent| format!("--source-width: {percent}%"))}>
+            <Header />
+            <main class="panes">
+                <div class="side">
+                    if let Some(bookmark) = store.lesson {
+                        <LessonCard key={format!("{bookmark:?}")} {bookmark} />
+                    }
+                    <SourcePane />
+                </div>
+                <Splitter percent={*source_width}
+                    onchange={move |percent| source_width.set(Some(percent))} />
+                <Stage />
+                <InputOutput />
+                <ResultBar />
+            </main>
+            if let Some(notice) = &store.notice {
+                <div class="notice" role="alert">
+                    <p>{ notice }</p>
+                    <button onclick={store.callback(|_| Action::Notify(None))}>{ "Dismiss" }</button>
+                </div>
+            }
         </div>
     }
 }

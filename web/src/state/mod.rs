@@ -1,14 +1,19 @@
 //! What the page knows, and the one reducer that changes it.
 
 mod selection;
+mod snapshot;
 mod store;
+mod sweep;
 
 pub use selection::{Selection, Tab};
+pub use snapshot::{Snapshot, page_request, set_source};
 pub use store::{Provider, Store, use_query, use_store};
+pub use sweep::use_sweep;
 
 use crate::worker::{Event, Job, Summary};
 use dilp_c::Diagnostic;
 use dilp_engine::Request;
+use dilp_engine::study::Study;
 use std::rc::Rc;
 use yew::Reducible;
 
@@ -31,6 +36,25 @@ pub struct State {
     pub epoch: u32,
     /// Something that the user should read once.
     pub notice: Option<String>,
+    /// The request as it was last opened, before any edit.
+    pub opened: Rc<Request>,
+    /// What to look at in the example that was opened.
+    pub hint: Option<&'static str>,
+    /// Goes up whenever the source is replaced other than by typing.
+    pub text_version: u32,
+    pub lesson: Option<Bookmark>,
+    /// What the Compare tab measures.
+    pub study: Option<Rc<Study>>,
+    pub study_stopped: bool,
+    /// Runs that the user has set aside to compare.
+    pub pinned: Vec<Rc<Request>>,
+}
+
+/// A step of a lesson.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bookmark {
+    pub lesson: usize,
+    pub step: usize,
 }
 
 /// How far the work on the current request has come.
@@ -55,6 +79,14 @@ pub enum Action {
     Type(Box<dyn FnOnce(&mut Request)>),
     /// Runs the same request again.
     Rerun,
+    /// Shows another program, with a line on what to look at.
+    Open(Box<Snapshot>, Option<&'static str>),
+    Learn(Option<Bookmark>),
+    Study(Option<Study>),
+    /// Stops the study, or lets it go on.
+    StopStudy(bool),
+    Pin,
+    UnpinAll,
     Show(Tab),
     Select(Selection),
     Seek(u64),
@@ -78,9 +110,33 @@ impl State {
     fn edit(&mut self, change: impl FnOnce(&mut Request), activity: Activity) {
         let mut request = Request::clone(&self.request);
         change(&mut request);
+        if request.source != self.request.source {
+            self.hint = None;
+            self.selection = Selection::default();
+            self.cycle = None;
+            self.text_version += u32::from(activity != Activity::Typing);
+        }
         if request != *self.request {
             self.request = Rc::new(request);
             self.start(activity);
+        }
+    }
+
+    pub fn open(&mut self, snapshot: Snapshot, hint: Option<&'static str>) {
+        self.edit(|request| *request = snapshot.request, Activity::Compiling);
+        self.opened = self.request.clone();
+        self.tab = snapshot.tab;
+        self.selection = snapshot.selection;
+        self.cycle = snapshot.cycle;
+        self.hint = hint;
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            request: Request::clone(&self.request),
+            tab: self.tab,
+            selection: self.selection,
+            cycle: self.cycle,
         }
     }
 
@@ -124,6 +180,15 @@ impl Reducible for State {
             Action::Edit(change) => state.edit(change, Activity::Compiling),
             Action::Type(change) => state.edit(change, Activity::Typing),
             Action::Rerun => state.start(Activity::Compiling),
+            Action::Open(snapshot, hint) => state.open(*snapshot, hint),
+            Action::Learn(bookmark) => state.lesson = bookmark,
+            Action::Study(study) => {
+                state.study = study.map(Rc::new);
+                state.study_stopped = false;
+            }
+            Action::StopStudy(stopped) => state.study_stopped = stopped,
+            Action::Pin => state.pinned.push(state.request.clone()),
+            Action::UnpinAll => state.pinned.clear(),
             Action::Show(tab) => state.tab = tab,
             Action::Select(selection) => state.selection = selection,
             Action::Seek(cycle) => state.cycle = Some(cycle),

@@ -1,8 +1,9 @@
 //! How components reach the state and the worker.
 
-use super::{Action, Activity, State};
+use super::{Action, Activity, Snapshot, State, use_sweep};
 use crate::worker::{Client, Connect, Query};
 use dilp_engine::Request;
+use dilp_engine::study::Results;
 use gloo::timers::callback::Timeout;
 use std::cell::RefCell;
 use std::ops::Deref;
@@ -18,6 +19,10 @@ pub struct Store {
     state: Rc<State>,
     dispatcher: UseReducerDispatcher<State>,
     client: Client,
+    /// Starts further workers.
+    pub connect: Connect,
+    /// What has been measured of the state's study. It outlives the Compare tab.
+    pub results: Option<Rc<Results>>,
 }
 
 impl Deref for Store {
@@ -55,6 +60,17 @@ impl Store {
         })
     }
 
+    /// Leaves any lesson for another program.
+    pub fn visit(&self, snapshot: Snapshot, hint: Option<&'static str>) {
+        self.dispatch(Action::Learn(None));
+        self.dispatch(Action::Open(Box::new(snapshot), hint));
+    }
+
+    /// Asks the worker once. What a component draws comes from [`use_query`] instead.
+    pub fn ask<Q: Query>(&self, query: Q, answered: impl FnOnce(Option<Q::Answer>) + 'static) {
+        self.client.ask(query, answered);
+    }
+
     /// Cancels the compile or the run.
     pub fn stop(&self) {
         self.client.stop();
@@ -81,6 +97,12 @@ pub fn Provider(props: &ProviderProps) -> Html {
         state: Rc::new(State::clone(&state)),
         dispatcher: state.dispatcher(),
         client: Client::clone(&client),
+        connect: props.connect.clone(),
+        results: use_sweep(
+            props.connect.clone(),
+            state.study.clone(),
+            state.study_stopped,
+        ),
     };
     use_effect_with(state.job, {
         let store = store.clone();

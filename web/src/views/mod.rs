@@ -3,6 +3,7 @@
 pub mod anneal;
 pub mod blocks;
 pub mod code;
+mod compare;
 pub mod graph;
 pub mod mesh;
 
@@ -22,6 +23,6 @@ pub fn view(tab: Tab) -> Html {
 
         Tab::Code => html! { <code::CodeTab /> },
 
-        Tab::Compare => html! { <Empty>{ "Compare" }</Empty> },
+        Tab::Compare => html! { <compare::CompareTab /> },
     }
 }

@@ -166,6 +166,7 @@ impl Client {
                 answered.expect("each answer has its question")(bytes);
             }
             Reply::Event(event) => self.relay(event),
+            Reply::Measured(_) => unreachable!("sweeps have workers of their own"),
             Reply::Crashed(reason) => self.recover(reason),
         }
         self.watch();

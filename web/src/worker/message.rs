@@ -4,6 +4,7 @@ use super::Summary;
 use super::query::AnyQuery;
 use dilp_c::Diagnostic;
 use dilp_engine::Request;
+use dilp_engine::study::Measured;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -27,6 +28,8 @@ pub enum Order {
     /// Ends the run where it stands.
     Stop,
     Ask(AnyQuery),
+    /// Compiles and runs to the end, for a sweep.
+    Measure(Box<Request>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,6 +41,7 @@ pub enum Reply {
     /// Answers come in the order of their queries, and are none while nothing has compiled.
     Answer(Option<Vec<u8>>),
     Event(Event),
+    Measured(Measured),
     /// The worker's last words.
     Crashed(String),
 }

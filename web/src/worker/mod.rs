@@ -2,6 +2,7 @@
 
 mod client;
 mod message;
+mod pool;
 mod port;
 mod query;
 mod server;
@@ -9,6 +10,7 @@ mod summary;
 
 pub use client::Client;
 pub use message::{Event, Job};
+pub use pool::Pool;
 pub use port::{Connect, serve};
 pub use query::{Query, Work};
-pub use summary::Summary;
+pub use summary::{RunSummary, Summary};

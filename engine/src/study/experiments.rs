@@ -1,0 +1,107 @@
+//! The studies of the Reptile thesis (chapter 8), rerun on this compiler and machine.
+
+use super::{Axis, Baseline, Point, Series, Study, mesh};
+use crate::Request;
+use dilp_compiler::Strategy;
+
+pub struct Experiment {
+    /// What the command line calls it.
+    pub name: &'static str,
+    pub title: &'static str,
+    axis: Axis,
+    /// How many of the axis's points the paper has.
+    points: usize,
+    /// Reported speed-ups of the last point.
+    reported: &'static [Reported],
+    note: &'static str,
+}
+
+struct Reported {
+    taps: u32,
+    speed_up: f64,
+}
+
+pub const EXPERIMENTS: &[Experiment] = &[
+    Experiment {
+        name: "mesh",
+        title: "Speed-up by mesh (figure 8-4)",
+        axis: Axis::Mesh,
+        points: 5,
+        reported: &[],
+        note: "In the paper 2 and 4 taps are quickest on 4 tiles, and 8 and 16 taps on 16. It ran on MIT's \
+               simulator and spilled every tile's registers to one stack; here caches are perfect, and the \
+               compiler and the filter's source are this project's own.",
+    },
+    Experiment {
+        name: "placement",
+        title: "Best against worst placement (figure 8-8)",
+        axis: Axis::Placement,
+        points: 2,
+        reported: &[
+            Reported {
+                taps: 8,
+                speed_up: 1.47,
+            },
+            Reported {
+                taps: 16,
+                speed_up: 1.56,
+            },
+        ],
+        note: "As in the paper, 2 and 4 taps run on 2x2, 8 and 16 on 4x4, and placement counts all words. \
+               The compiler and the filter's source are this project's own, and each schedule is made for \
+               the placement that it has, which hides some of the distance.",
+    },
+    Experiment {
+        name: "peepholes",
+        title: "What each peephole gains (figure 8-9)",
+        axis: Axis::Peepholes,
+        points: 4,
+        reported: &[],
+        note: "Each bar adds a peephole to those before it; 2 and 4 taps run on 2x2, 8 and 16 on 4x4. The \
+               paper's text gives no numbers, and says that larger filters gain less from Queue Allocation.",
+    },
+    Experiment {
+        name: "costs",
+        title: "The four partitioning costs",
+        axis: Axis::Cost,
+        points: 4,
+        reported: &[],
+        note: "2 and 4 taps run on 2x2, 8 and 16 on 4x4. The paper's results do not compare the costs.",
+    },
+];
+
+/// The complex filter under `reptile`, on the mesh that the paper found best for it.
+pub fn filter(taps: u32) -> Request {
+    let mut request = Request {
+        source: include_str!("filter.c").replace("#define TAPS 8", &format!("#define TAPS {taps}")),
+        ..Request::default()
+    };
+    request.options.strategy = Strategy::Reptile;
+    request.options.mesh = mesh(if taps < 8 { [2, 2] } else { [4, 4] });
+    request.options.c.focus = Some("filter".into());
+    request
+}
+
+impl Experiment {
+    pub fn study(&self) -> Study {
+        Study {
+            title: self.title.into(),
+            axis: self.axis.name(),
+            series: [2, 4, 8, 16].map(|taps| self.series(taps)).into(),
+            baseline: Baseline::FirstOfItsSeries,
+            seeds: 1,
+            note: self.note,
+        }
+    }
+
+    fn series(&self, taps: u32) -> Series {
+        let mut points: Vec<Point> = self.axis.points(&filter(taps));
+        points.truncate(self.points);
+        let reported = self.reported.iter().find(|reported| reported.taps == taps);
+        points[self.points - 1].paper = reported.map(|reported| reported.speed_up);
+        Series {
+            name: format!("{taps} taps"),
+            points,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Runs one request to its end, and keeps the figures that studies compare.
+
+use crate::{Ending, Report, Request, build};
+use dilp_compiler::Detail;
+use dilp_compiler::c::{Diagnostics, NoIncludes};
+use dilp_machine::Cycle;
+use dilp_machine::host::Input;
+use dilp_simulator::Tally;
+use serde::{Deserialize, Serialize};
+
+/// A measurement, or why there is none.
+pub type Measured = Result<Measurement, String>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub outcome: Ending,
+    pub focus_cycles: Cycle,
+    /// The focus's cycles, summed over the processors.
+    pub stalls: Tally,
+}
+
+impl Measurement {
+    pub fn of(report: &Report) -> Measurement {
+        let mut stalls = Tally::default();
+        for (&activity, &cycles) in &report.stalls {
+            stalls[activity] = cycles;
+        }
+        Measurement {
+            outcome: report.outcome,
+            focus_cycles: report.focus_cycles,
+            stalls,
+        }
+    }
+
+    /// The focus's cycles, if the program ran to its exit.
+    pub fn finished_in(&self) -> Option<Cycle> {
+        (self.outcome == Ending::Exit).then_some(self.focus_cycles)
+    }
+}
+
+pub fn measure(mut request: Request) -> Measured {
+    request.options.detail = Detail::Summary;
+    let first_error = |errors: Diagnostics| {
+        errors
+            .to_string()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let build = build(&request, &NoIncludes).map_err(first_error)?;
+    let input = Input::closed(request.input.as_str());
+    let mut simulator = build.simulator(&request, input).map_err(first_error)?;
+    while simulator.outcome().is_none() {
+        simulator.run_until(Cycle::MAX);
+    }
+    Ok(Measurement::of(&Report::new(&request, &build, &simulator)))
+}

@@ -1,0 +1,118 @@
+//! What has been measured of a study, and the figures worked out from it.
+
+use super::{Cell, Measured, Measurement, Point, Run, Study};
+use crate::Ending;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Results {
+    pub study: Rc<Study>,
+    measured: BTreeMap<Run, Measured>,
+}
+
+/// One point, over all its seeds that have been measured.
+#[derive(Clone, Debug)]
+pub struct Row<'a> {
+    pub series: &'a str,
+    pub point: &'a Point,
+    /// The run with the median cycles, unless a run failed or did not finish: then that one.
+    pub run: Run,
+    /// None until it is measured.
+    pub measured: Option<&'a Measured>,
+    /// The fewest and the most cycles of any seed, if all finished.
+    pub spread: Option<RangeInclusive<u64>>,
+    pub speed_up: Option<f64>,
+}
+
+impl Row<'_> {
+    pub fn measurement(&self) -> Option<&Measurement> {
+        self.measured?.as_ref().ok()
+    }
+
+    /// The focus's cycles, if the run finished.
+    pub fn cycles(&self) -> Option<u64> {
+        self.measurement()?.finished_in()
+    }
+
+    /// How the run ended, in a word or two.
+    pub fn outcome(&self) -> &'static str {
+        match self.measured {
+            None => "not run",
+            Some(Err(_)) => "error",
+            Some(Ok(measurement)) => match measurement.outcome {
+                Ending::Running => "running",
+                Ending::Exit => "exit",
+                Ending::Deadlock => "deadlock",
+                Ending::Fault => "fault",
+                Ending::Limit => "limit",
+            },
+        }
+    }
+}
+
+impl Results {
+    pub fn new(study: Rc<Study>) -> Results {
+        Results {
+            study,
+            measured: BTreeMap::new(),
+        }
+    }
+
+    pub fn record(&mut self, run: Run, measured: Measured) {
+        self.measured.insert(run, measured);
+    }
+
+    pub fn missing(&self) -> impl Iterator<Item = Run> + '_ {
+        self.study
+            .runs()
+            .filter(|run| !self.measured.contains_key(run))
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.study.cells().map(|cell| {
+            let row = self.row(cell);
+            let baseline = self.row(self.study.baseline_of(cell)).cycles();
+            let pair = baseline.zip(row.cycles()).filter(|&(_, cycles)| cycles > 0);
+            Row {
+                speed_up: pair.map(|(baseline, cycles)| baseline as f64 / cycles as f64),
+                ..row
+            }
+        })
+    }
+
+    fn row(&self, cell: Cell) -> Row<'_> {
+        let first = Run { cell, seed: 0 };
+        let seeds = self.measured.range(
+            first..=Run {
+                cell,
+                seed: u32::MAX,
+            },
+        );
+        let cycles = |measured: &Measured| measured.as_ref().ok()?.finished_in();
+        // A run with no cycles sorts first.
+        let mut runs: Vec<_> = seeds
+            .map(|(&run, measured)| (cycles(measured), run))
+            .collect();
+        runs.sort();
+        let spread = runs
+            .first()
+            .zip(runs.last())
+            .and_then(|(least, most)| Some(least.0?..=most.0?));
+        let typical = if spread.is_some() {
+            runs.get((runs.len() - 1) / 2)
+        } else {
+            runs.first()
+        };
+        let run = typical.map_or(first, |&(_, run)| run);
+        Row {
+            series: &self.study.series[cell.series].name,
+            point: self.study.point(cell),
+            run,
+            measured: self.measured.get(&run),
+            spread,
+            speed_up: None,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+use super::*;
+use crate::Ending;
+use dilp_machine::Machine;
+use dilp_simulator::Tally;
+use std::rc::Rc;
+
+fn ended(outcome: Ending, focus_cycles: u64) -> Measured {
+    Ok(Measurement {
+        outcome,
+        focus_cycles,
+        stalls: Tally::default(),
+    })
+}
+
+fn two_points(second_label: &str, seeds: u32) -> Results {
+    let points = ["base", second_label].map(|label| Point::of(label, &Request::default(), |_| {}));
+    Results::new(Rc::new(Study {
+        seeds,
+        ..Study::of("title", "axis", points.into())
+    }))
+}
+
+fn record(results: &mut Results, measured: impl IntoIterator<Item = Measured>) {
+    let runs: Vec<Run> = results.missing().collect();
+    for (run, measured) in runs.into_iter().zip(measured) {
+        results.record(run, measured);
+    }
+}
+
+#[test]
+fn a_row_has_the_median_and_the_spread_of_its_seeds() {
+    let mut results = two_points("other", 3);
+    record(
+        &mut results,
+        [100, 70, 100, 40, 100, 50].map(|cycles| ended(Ending::Exit, cycles)),
+    );
+    let row = results.rows().last().unwrap();
+    assert_eq!((row.cycles(), row.speed_up), (Some(50), Some(2.0)));
+    assert_eq!(row.spread, Some(40..=70));
+    assert_eq!(results.study.request(row.run).options.seed, 3);
+    assert_eq!(results.missing().count(), 0);
+}
+
+#[test]
+fn one_seed_that_deadlocks_is_never_hidden_by_the_others() {
+    let mut results = two_points("other", 2);
+    let exit = || ended(Ending::Exit, 100);
+    record(
+        &mut results,
+        [exit(), exit(), exit(), ended(Ending::Deadlock, 5)],
+    );
+    let row = results.rows().last().unwrap();
+    assert_eq!((row.outcome(), row.speed_up), ("deadlock", None));
+}
+
+#[test]
+fn labels_stay_text_in_every_form() {
+    let mut results = two_points("<b>,\"&", 1);
+    record(
+        &mut results,
+        [90, 60].map(|cycles| ended(Ending::Exit, cycles)),
+    );
+    assert!(
+        results
+            .plot(600.0, 300.0)
+            .contains(">&lt;b&gt;,\"&amp;</text>")
+    );
+    assert!(
+        results
+            .csv()
+            .contains("\n,\"<b>,\"\"&\",exit,60,60,60,1.50,,")
+    );
+    assert_eq!(
+        results.table(),
+        " point  outcome  cycles  speed-up\n  base     exit      90      1.00\n<b>,\"&     exit      60      1.50\n"
+    );
+}
+
+#[test]
+fn a_sweep_of_the_machine_holds_the_present_value_and_only_valid_ones() {
+    for (index, parameter) in Machine::PARAMETERS.iter().enumerate() {
+        for value in [*parameter.range.start(), *parameter.range.end()] {
+            let mut base = Request::default();
+            parameter.set(&mut base.options.machine, value).unwrap();
+            let points = Axis::Machine(index).points(&base);
+            assert!(points.len() > 2 && points.iter().any(|point| point.request == base));
+        }
+    }
+}
+
+#[test]
+fn the_worst_placement_of_the_wide_filter_is_slower_than_the_best() {
+    let points = Axis::Placement.points(&filter(8));
+    let cycles = |point: &Point| {
+        measure(point.request.clone())
+            .unwrap()
+            .finished_in()
+            .unwrap()
+    };
+    assert!(cycles(&points[0]) > cycles(&points[1]));
+}

@@ -1,0 +1,47 @@
+// The page serves every reader: by axe-core, by keyboard, and on a narrow screen.
+
+import AxeBuilder from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+import { TABS, test } from "./explorer";
+
+async function expectNoSeriousFinding(page: Page, part: string): Promise<void> {
+  const { violations } = await new AxeBuilder({ page }).include(part).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  expect.soft(found).toEqual([]);
+}
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`axe-core passes the ${colorScheme} theme`, async ({ explorer, page }) => {
+    await page.emulateMedia({ colorScheme });
+    await expectNoSeriousFinding(page, "html");
+    for (const tab of TABS) {
+      await explorer.show(tab);
+      await expect(explorer.stage.locator(".view").first()).toBeVisible();
+      await expectNoSeriousFinding(page, ".stage");
+    }
+    await explorer.stage.getByRole("button", { name: /^placement/i }).click();
+    await expect(explorer.stage.getByRole("progressbar")).toHaveCount(0);
+    await expectNoSeriousFinding(page, ".stage");
+    for (const menu of ["Examples", "Settings", "Share"]) {
+      await expect((await explorer.menu(menu)).getByRole("button").first()).toBeVisible();
+      await expectNoSeriousFinding(page, `#${menu}`);
+      await page.keyboard.press("Escape");
+    }
+    await explorer.pick("Lessons", "deadlock");
+    await explorer.button("Next").click();
+    await explorer.settle();
+    await expectNoSeriousFinding(page, "html");
+  });
+}
+
+test("the arrow keys walk the tabs, and none overflows a phone", async ({ explorer: { page } }) => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  await page.getByRole("tab", { name: "Graph" }).focus();
+  for (const name of TABS) {
+    await expect(page.getByRole("tab", { name, selected: true })).toBeFocused();
+    await expect(page.locator(".view").first()).toBeVisible();
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+    await page.keyboard.press("ArrowRight");
+  }
+});

@@ -1,0 +1,106 @@
+// Nothing typed is lost, and links restore everything.
+
+import { deflateSync } from "node:zlib";
+import { expect } from "@playwright/test";
+import { Explorer, test } from "./explorer";
+
+const MINE = "mine = a*b + c*d;";
+
+test("text survives a reload, an example, a lesson and a link", async ({ explorer, page }) => {
+  const link = await explorer.link();
+  await explorer.type(MINE);
+  await page.reload();
+  await expect(explorer.source).toHaveText(MINE);
+
+  await explorer.pick("Examples", "Determinant");
+  await explorer.paste("second = a - b;");
+  await explorer.pick("Lessons", "Annealing");
+  await explorer.open(link);
+  await expect(explorer.source).toContainText("complex filter");
+  for (const text of [MINE, "second = a - b;"]) {
+    await explorer.pick("Drafts", text);
+    await expect(explorer.source).toHaveText(text);
+  }
+});
+
+test("two browser tabs keep separate drafts", async ({ explorer, context }) => {
+  await explorer.paste(MINE);
+  const other = new Explorer(await context.newPage());
+  await other.open();
+  await expect(other.source).toHaveText(MINE);
+  await other.paste("other = a + b;");
+  await other.pick("Drafts", MINE);
+  await expect(other.source).toHaveText(MINE);
+});
+
+test("an endless loop can be stopped, or typed over", async ({ explorer }) => {
+  await explorer.set("Cycle limit", "1000000000000");
+  const endless = "int main(void) { for (volatile int i = 0;; i ^= 1); }";
+  await explorer.type(endless);
+  await expect(explorer.result).toContainText("Simulating");
+  await explorer.button("Stop").click();
+  await expect(explorer.result).toContainText("Stopped");
+  await expect(explorer.source).toHaveText(endless);
+
+  await explorer.button("Run again").click();
+  await expect(explorer.result).toContainText("Simulating");
+  await explorer.paste('int main(void) { puts("free"); }');
+  await expect(explorer.output).toHaveValue("free\n");
+});
+
+test("a dead worker is replaced", async ({ explorer, page }) => {
+  await page.workers()[0]?.evaluate(() => setTimeout(() => self.close()));
+  await expect.poll(() => page.workers().length).toBe(0);
+  await explorer.paste(MINE);
+  await expect(page.getByRole("alert")).toContainText("restarted");
+  await expect(explorer.source).toHaveText(MINE);
+  await expect(explorer.output).toHaveValue(/mine/);
+});
+
+test("a link gives another visitor the same state", async ({ explorer, browser, page }) => {
+  await explorer.pick("Examples", "Reading input");
+  await page.getByRole("textbox", { name: "Input" }).fill("1 2 3");
+  await explorer.choose("Mesh", "2x4");
+  await explorer.set("float latency", "7");
+  await explorer.source.getByText("squares += x").click();
+  await explorer.show("Run");
+  await explorer.button("Step forward").click();
+  const link = await explorer.link();
+
+  const visitor = new Explorer(await browser.newPage());
+  await visitor.open(link);
+  expect(await visitor.cycles()).toBe(await explorer.cycles());
+  await expect(visitor.output).toHaveValue(/mean 2.00/);
+  await expect(visitor.page.locator(".line-selected")).toContainText("squares += x");
+  await expect(visitor.page.getByRole("tab", { selected: true })).toHaveText("Run");
+  const position = await explorer.stage.getByRole("slider").first().inputValue();
+  await expect(visitor.stage.getByRole("slider").first()).toHaveValue(position);
+  expect(await visitor.link()).toBe(link);
+
+  await visitor.open(link.replace("#", "?embed#"));
+  await expect(visitor.button("Examples")).toHaveCount(0);
+  await expect(visitor.page.getByRole("link", { name: "Open in full" })).toHaveAttribute(
+    "href",
+    link,
+  );
+  await visitor.page.close();
+});
+
+test("a damaged or oversized link gets a message", async ({ explorer, page }) => {
+  await explorer.paste(MINE);
+  await explorer.open((await explorer.link()).slice(0, -20));
+  await expect(page.getByRole("alert")).toContainText("damaged");
+  await page.goto("about:blank");
+  await explorer.open(`./#v1.${deflateSync(" ".repeat(5_000_000)).toString("base64url")}`);
+  await expect(page.getByRole("alert")).toContainText("too large");
+  await expect(explorer.source).toHaveText(MINE);
+});
+
+test("the page works offline after one visit", async ({ explorer, page, context }) => {
+  await page.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  await context.setOffline(true);
+  await context.route("**", (route) => route.abort());
+  await page.reload();
+  await explorer.paste(MINE);
+  await expect(explorer.output).toHaveValue(/mine/);
+});

@@ -1,0 +1,50 @@
+// Lessons and the Compare tab.
+
+import { expect } from "@playwright/test";
+import { test } from "./explorer";
+
+test("every lesson plays to its end", async ({ explorer, page }) => {
+  test.slow();
+  const menu = await explorer.menu("Lessons");
+  await expect(menu).toContainText("1. ");
+  const titles = await menu.locator("strong").allInnerTexts();
+  await page.keyboard.press("Escape");
+  expect(titles.length).toBeGreaterThanOrEqual(8);
+  const lesson = page.getByRole("region", { name: "Lesson" });
+  for (const title of titles) {
+    await explorer.pick("Lessons", title);
+    do {
+      await explorer.settle();
+      await lesson.locator(".choices button").first().click();
+      await expect(lesson.locator(".verdict")).toBeVisible();
+      await expect(lesson.locator(".measurements")).toContainText(/\d cycles/);
+      await expect(lesson.locator(".measurements")).not.toContainText(/error|fault|limit/);
+      await explorer.button(/^(Next|Finish)$/).click();
+    } while (await lesson.isVisible());
+  }
+});
+
+test("a sweep can be stopped, saved and opened", async ({ explorer }) => {
+  const cycles = await explorer.cycles();
+  await explorer.show("Compare");
+  await explorer.stage.getByRole("button", { name: /^mesh/i }).click();
+  await explorer.button("Stop the sweep").click();
+  await explorer.button("Go on").click();
+  await expect(explorer.stage.getByRole("progressbar")).toHaveCount(0);
+
+  const csv = (await explorer.save("Save CSV")).toString();
+  expect(csv).toContain(`reptile,2x2,exit,${cycles},`);
+  await explorer.button("Open fast 1x2").click();
+  await explorer.settle();
+  expect(csv).toContain(`fast,1x2,exit,${await explorer.cycles()},`);
+});
+
+test("pinned runs stand side by side", async ({ explorer }) => {
+  await explorer.show("Compare");
+  await explorer.button(/^Pin this run/).click();
+  await explorer.set("float latency", "20");
+  await explorer.button(/^Pin this run/).click();
+  await explorer.button(/^Compare the 2 pinned/).click();
+  const row = explorer.stage.getByRole("row", { name: "other machine" });
+  await expect(row).toContainText((await explorer.cycles()).toLocaleString("en"));
+});

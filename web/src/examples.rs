@@ -1,0 +1,265 @@
+//! The programs of the Examples menu, each with settings that show its point.
+
+use crate::state::{Snapshot, Tab, page_request, set_source};
+use dilp_compiler::Strategy;
+use dilp_engine::Request;
+use dilp_engine::study::{filter, mesh};
+
+pub struct Example {
+    pub name: &'static str,
+    pub shelf: Shelf,
+    /// One line on what to look at.
+    pub hint: &'static str,
+    tab: Tab,
+    pub request: fn() -> Request,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shelf {
+    Blocks,
+    Loops,
+    Network,
+    Programs,
+}
+
+impl Shelf {
+    pub fn title(self) -> &'static str {
+        match self {
+            Shelf::Blocks => "First steps",
+            Shelf::Loops => "Loops and arrays",
+            Shelf::Network => "The network",
+            Shelf::Programs => "Whole programs",
+        }
+    }
+}
+
+impl Example {
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::of((self.request)(), self.tab)
+    }
+}
+
+/// A file of examples/ on a mesh, with the page's settings.
+macro_rules! program {
+    ($file:literal, $mesh:expr) => {
+        on_mesh(include_str!(concat!("../examples/", $file)), $mesh)
+    };
+}
+
+fn on_mesh(source: &str, size: [usize; 2]) -> Request {
+    let mut request = page_request();
+    set_source(&mut request, source.into());
+    request.options.mesh = mesh(size);
+    request
+}
+
+fn focused(mut request: Request, function: &str) -> Request {
+    request.options.c.focus = Some(function.into());
+    request
+}
+
+fn fast(mut request: Request) -> Request {
+    request.options.strategy = Strategy::Fast;
+    request.options.force_split = false;
+    request
+}
+
+fn shallow(mut request: Request) -> Request {
+    request.options.machine.queue_depth = 1;
+    request
+}
+
+pub fn complex_filter() -> Request {
+    program!("complex-filter.c", [2, 2])
+}
+
+pub fn wide_filter(taps: u32) -> Request {
+    let request = filter(taps);
+    let mut shown = focused(on_mesh(&request.source, [1, 1]), "filter");
+    shown.options.mesh = request.options.mesh;
+    shown
+}
+
+pub fn vector_copy() -> Request {
+    program!("vector-copy.c", [1, 2])
+}
+
+pub fn horner() -> Request {
+    program!("horner.c", [2, 2])
+}
+
+pub fn butterflies() -> Request {
+    program!("butterflies.c", [2, 2])
+}
+
+pub fn table_costs() -> Request {
+    program!("table-costs.c", [2, 2])
+}
+
+pub fn crossover() -> Request {
+    shallow(program!("crossover.s", [1, 2]))
+}
+
+pub fn unsafe_exchange() -> Request {
+    let mut request = shallow(program!("exchange.c", [1, 2]));
+    request.options.sends_first = true;
+    request
+}
+
+pub fn matrix_multiply() -> Request {
+    fast(focused(program!("matrix-multiply.c", [4, 4]), "multiply"))
+}
+
+/// The page opens on the first.
+pub const EXAMPLES: &[Example] = &[
+    Example {
+        name: "Complex filter",
+        shelf: Shelf::Blocks,
+        tab: Tab::Graph,
+        request: complex_filter,
+        hint: "Each colour is the work of one tile. Click a line or a node to follow it through the tabs.",
+    },
+    Example {
+        name: "Three lines",
+        shelf: Shelf::Blocks,
+        tab: Tab::Graph,
+        request: || program!("three-lines.c", [1, 2]),
+        hint: "Bare statements compile too. See what a cut edge costs so small a block.",
+    },
+    Example {
+        name: "Determinant",
+        shelf: Shelf::Blocks,
+        tab: Tab::Graph,
+        request: || program!("determinant.c", [2, 2]),
+        hint: "Three independent terms. Drag a node to another partition and watch the cycles.",
+    },
+    Example {
+        name: "One long chain",
+        shelf: Shelf::Blocks,
+        tab: Tab::Graph,
+        request: horner,
+        hint: "Every operation is on the critical path, so more tiles cannot help.",
+    },
+    Example {
+        name: "The chain as a tree",
+        shelf: Shelf::Blocks,
+        tab: Tab::Graph,
+        request: || program!("estrin.c", [2, 2]),
+        hint: "A polynomial arranged so that its parts can run side by side.",
+    },
+    Example {
+        name: "Four divisions",
+        shelf: Shelf::Blocks,
+        tab: Tab::Run,
+        request: || program!("divisions.c", [2, 2]),
+        hint: "Slow operations are worth sending away: each tile has a divider of its own.",
+    },
+    Example {
+        name: "Butterflies",
+        shelf: Shelf::Blocks,
+        tab: Tab::Anneal,
+        request: butterflies,
+        hint: "Press play, and watch the annealer turn noise into partitions.",
+    },
+    Example {
+        name: "Vector copy",
+        shelf: Shelf::Loops,
+        tab: Tab::Graph,
+        request: vector_copy,
+        hint: "Only the counting can leave the tile that has the memory.",
+    },
+    Example {
+        name: "Table costs",
+        shelf: Shelf::Loops,
+        tab: Tab::Run,
+        request: table_costs,
+        hint: "After the thesis's bzip2 loop. One tile does every load; see the others stall.",
+    },
+    Example {
+        name: "Hash rounds",
+        shelf: Shelf::Loops,
+        tab: Tab::Graph,
+        request: || fast(program!("hash.c", [2, 2])),
+        hint: "Each iteration needs the one before: a recurrence sets the pace.",
+    },
+    Example {
+        name: "Scaled sum",
+        shelf: Shelf::Loops,
+        tab: Tab::Mesh,
+        request: || fast(program!("saxpy.c", [4, 4])),
+        hint: "The fast strategy deals arrays over the tiles. Try reptile for contrast.",
+    },
+    Example {
+        name: "Matrix multiply",
+        shelf: Shelf::Loops,
+        tab: Tab::Compare,
+        request: matrix_multiply,
+        hint: "Sweep the mesh to see how far each strategy scales.",
+    },
+    Example {
+        name: "Heat on a plate",
+        shelf: Shelf::Loops,
+        tab: Tab::Mesh,
+        request: || fast(focused(program!("heat.c", [2, 2]), "spread")),
+        hint: "A stencil: each point needs its neighbours, which may be on another tile.",
+    },
+    Example {
+        name: "Eight taps on 4x4",
+        shelf: Shelf::Network,
+        tab: Tab::Mesh,
+        request: || wide_filter(8),
+        hint: "Follow an operand hop by hop, then try the worst placement.",
+    },
+    Example {
+        name: "Relay",
+        shelf: Shelf::Network,
+        tab: Tab::Run,
+        request: || program!("relay.s", [2, 2]),
+        hint: "Assembly written by hand. Step, and watch each word cross two links.",
+    },
+    Example {
+        name: "Two-switch deadlock",
+        shelf: Shelf::Network,
+        tab: Tab::Run,
+        request: crossover,
+        hint: "The thesis's figure 6-2. Cure the deadlock with a deeper queue, or reorder two routes.",
+    },
+    Example {
+        name: "Deadlock from C",
+        shelf: Shelf::Network,
+        tab: Tab::Run,
+        request: unsafe_exchange,
+        hint: "Compiled with the unsafe setting in which every switch sends first.",
+    },
+    Example {
+        name: "Mandelbrot set",
+        shelf: Shelf::Programs,
+        tab: Tab::Graph,
+        request: || focused(program!("mandelbrot.c", [1, 2]), "escape"),
+        hint: "The exit depends on the data, so every tile waits for the branch.",
+    },
+    Example {
+        name: "Linked list",
+        shelf: Shelf::Programs,
+        tab: Tab::Run,
+        request: || focused(program!("list.c", [2, 2]), "total"),
+        hint: "Each load gives the next address. No partition can shorten that.",
+    },
+    Example {
+        name: "Reading input",
+        shelf: Shelf::Programs,
+        tab: Tab::Code,
+        request: || Request {
+            input: "12 15 9.5 20 14 11.5\n".into(),
+            ..program!("statistics.c", [1, 2])
+        },
+        hint: "Change the numbers under Input; the profile and the run both read them.",
+    },
+    Example {
+        name: "A fault",
+        shelf: Shelf::Programs,
+        tab: Tab::Run,
+        request: || program!("fault.c", [1, 2]),
+        hint: "With no input this divides by zero. Type a few marks under Input.",
+    },
+];

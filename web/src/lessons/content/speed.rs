@@ -1,0 +1,205 @@
+//! Lessons on what limits a program's speed, and what lifts the limits.
+
+use super::{alone_and_spread, on_meshes, variant, with};
+use crate::examples::{complex_filter, matrix_multiply, table_costs, wide_filter};
+use crate::lessons::{Ask, Lesson, Pointer, Step};
+use crate::state::Tab;
+use dilp_compiler::{Strategy, Techniques};
+use dilp_engine::Request;
+use dilp_engine::study::{Point, TECHNIQUES};
+
+fn growing_meshes(scene: &Request) -> Vec<Point> {
+    on_meshes(scene, &[[1, 1], [1, 2], [2, 2], [4, 4], [8, 8]])
+}
+
+pub const MORE_TILES: Lesson = Lesson {
+    title: "Why more tiles can be slower",
+    summary: "A block runs out of parallelism, and one tile has all the memory.",
+    steps: &[
+        Step {
+            text: "This filter has only so many independent operations. The reptile strategy starts with them scattered over all the tiles that it is given, and keeps whatever the annealer finds.",
+            scene: complex_filter,
+            tab: Tab::Mesh,
+            pointer: Pointer::Targets,
+            question: "Which mesh is quickest?",
+            ask: Ask::Quickest,
+            variants: growing_meshes,
+            moral: "Once the parallelism is used up, more tiles only add hops, and more places that must hear of each branch.",
+        },
+        Step {
+            text: "Eight times the taps give eight times the work, on a critical path of the same length.",
+            scene: || wide_filter(16),
+            tab: Tab::Mesh,
+            pointer: Pointer::Targets,
+            question: "Which mesh is quickest now?",
+            ask: Ask::Quickest,
+            variants: growing_meshes,
+            moral: "The best mesh grows with the width of the graph. It is a property of the program, not of the machine.",
+        },
+        Step {
+            text: "This loop, after the one that the thesis takes from bzip2, keeps independent sums. But each needs a load, and under reptile all memory is on the critical tile. Read the sentence below the timeline.",
+            scene: table_costs,
+            tab: Tab::Run,
+            pointer: Pointer::Result,
+            question: "Which mesh is quickest?",
+            ask: Ask::Quickest,
+            variants: growing_meshes,
+            moral: "A tile issues one load a cycle however many others wait for it. Only spreading the memory lifts that limit.",
+        },
+    ],
+};
+
+fn with_hops(request: Request, latency: u32) -> Request {
+    with(request, |options| options.machine.hop_latency = latency)
+}
+
+/// One tile, then the scene's mesh with ever slower links.
+fn slower_networks(scene: &Request) -> Vec<Point> {
+    let slowed = [1, 2, 4, 8, 16, 32].map(|latency| {
+        variant(&format!("{latency}-cycle hops"), scene, |options| {
+            options.machine.hop_latency = latency
+        })
+    });
+    on_meshes(scene, &[[1, 1]])
+        .into_iter()
+        .chain(slowed)
+        .collect()
+}
+
+pub const SLOW_NETWORK: Lesson = Lesson {
+    title: "How slow a network DILP can bear",
+    summary: "Slow the links until one tile wins.",
+    steps: &[
+        Step {
+            text: "This machine's links have been slowed to about the latency of a cache that ordinary cores share; Settings has the number. The compiler knows, and plans for it.",
+            scene: || with_hops(complex_filter(), 16),
+            tab: Tab::Graph,
+            pointer: Pointer::Stage,
+            question: "On this slow network, which mesh is quicker?",
+            ask: Ask::Quickest,
+            variants: alone_and_spread,
+            moral: "If a trip there and back takes longer than the whole block, no cut can pay. Hence a network that is reached through registers.",
+        },
+        Step {
+            text: "Now the same filter on networks from quick to slow.",
+            scene: complex_filter,
+            tab: Tab::Graph,
+            pointer: Pointer::Result,
+            question: "Which is quickest, and where will the bars pass the single tile's?",
+            ask: Ask::Quickest,
+            variants: slower_networks,
+            moral: "The first bar that is longer than the single tile's marks the latency that this block can no longer bear.",
+        },
+        Step {
+            text: "A larger block gives each tile other work to do while a word is on its way.",
+            scene: || wide_filter(16),
+            tab: Tab::Graph,
+            pointer: Pointer::Result,
+            question: "Which is quickest, and will the bars pass the single tile's sooner or later?",
+            ask: Ask::Quickest,
+            variants: slower_networks,
+            moral: "The latency that a block can bear grows with its size. Most blocks of ordinary programs are small.",
+        },
+    ],
+};
+
+/// `request` under `fast` with its first `count` techniques, or under `reptile` with none.
+fn climbed(request: Request, count: usize) -> Request {
+    with(request, |options| {
+        options.strategy = if count == 0 {
+            Strategy::Reptile
+        } else {
+            Strategy::Fast
+        };
+        options.force_split = false;
+        options.techniques = Techniques::all(count == 0);
+        for technique in &TECHNIQUES[..count] {
+            *(technique.switch)(&mut options.techniques) = true;
+        }
+    })
+}
+
+/// The step that adds technique number `RUNG`, counting from 0, to those before it.
+const fn rung<const RUNG: usize>(
+    scene: fn() -> Request,
+    tab: Tab,
+    text: &'static str,
+    moral: &'static str,
+) -> Step {
+    Step {
+        text,
+        scene,
+        tab,
+        moral,
+        pointer: Pointer::Stage,
+        question: "With the techniques added one at a time, which is quickest?",
+        ask: Ask::Quickest,
+        variants: |scene| {
+            let point = |count: usize| {
+                let label = count.checked_sub(1).map_or("reptile".into(), |last| {
+                    format!("+ {}", TECHNIQUES[last].name)
+                });
+                Point::of(label, &climbed(scene.clone(), count), |_| {})
+            };
+            let mut counts = vec![0, RUNG, RUNG + 1];
+            counts.dedup();
+            counts.into_iter().map(point).collect()
+        },
+    }
+}
+
+pub const REPTILE_TO_FAST: Lesson = Lesson {
+    title: "From reptile to fast",
+    summary: "Seven techniques, added one at a time.",
+    steps: &[
+        rung::<0>(
+            || climbed(matrix_multiply(), 0),
+            Tab::Mesh,
+            "Under reptile every load of this matrix product goes through the critical tile. The first technique deals the arrays over the tiles, and lets each work on its own share.",
+            "Click the last row: Mesh shows where each array now lives.",
+        ),
+        rung::<1>(
+            || climbed(wide_filter(4), 1),
+            Tab::Run,
+            "One tile works out whether the loop goes on, and all the others wait to hear. With local branches each tile counts the loop for itself.",
+            "A counter is cheaper to keep on every tile than to send. Its real gain is that the tiles are now free to drift apart.",
+        ),
+        rung::<2>(
+            || climbed(wide_filter(4), 2),
+            Tab::Graph,
+            "Each iteration still finishes before the next begins. Pipelining overlaps them, and the annealer aims for the loop's pace instead of its length.",
+            "In a pipelined loop the network's latency matters only where it lies on a recurrence.",
+        ),
+        rung::<3>(
+            || climbed(matrix_multiply(), 3),
+            Tab::Graph,
+            "A sum of floats must be added in order, so the inner loop is one recurrence. Taking several iterations of the outer loop together gives independent sums.",
+            "Each sum keeps its order, so the result is the same to the last bit.",
+        ),
+        rung::<4>(
+            || climbed(wide_filter(16), 4),
+            Tab::Mesh,
+            "Every tile needs each sample, and the critical tile sends it to them one by one. With multicast it sends once, and each switch passes the word on as it takes a copy.",
+            "The saving is in the sender's instructions and on the links next to it.",
+        ),
+        rung::<5>(
+            || climbed(wide_filter(16), 5),
+            Tab::Anneal,
+            "From a random start the annealer spends most of its moves undoing noise. A greedy partition is a better place to begin.",
+            "A good start matters most in a large block, where the budget of moves runs out before the search is cold.",
+        ),
+        rung::<6>(
+            || {
+                climbed(
+                    with(table_costs(), |options| {
+                        options.mesh = dilp_engine::study::mesh([4, 4])
+                    }),
+                    6,
+                )
+            },
+            Tab::Mesh,
+            "This loop has little to share out. The last technique estimates each region on fewer tiles too, down to one, and takes the best.",
+            "A tile that is left idle costs nothing. The Compare tab turns each technique off alone, on any program.",
+        ),
+    ],
+};

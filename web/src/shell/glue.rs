@@ -1,0 +1,45 @@
+//! The TypeScript of glue/, as Rust sees it.
+
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlElement;
+
+#[wasm_bindgen(js_namespace = glue)]
+extern "C" {
+    pub type Editor;
+
+    #[wasm_bindgen(constructor)]
+    pub fn new(parent: &HtmlElement, listener: &Closure<dyn Fn(String)>) -> Editor;
+
+    #[wasm_bindgen(js_name = saveText)]
+    pub fn save_text(name: &str, text: &str);
+
+    #[wasm_bindgen(catch, js_name = savePicture)]
+    pub async fn save_picture(name: &str) -> Result<(), JsValue>;
+
+    #[wasm_bindgen(catch, js_name = copyText)]
+    pub async fn copy_text(text: &str) -> Result<(), JsValue>;
+}
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(method, js_name = setText)]
+    pub fn set_text(this: &Editor, text: &str);
+
+    #[wasm_bindgen(method, js_name = setProblems)]
+    pub fn set_problems(this: &Editor, json: &str);
+
+    #[wasm_bindgen(method, js_name = setMarks)]
+    pub fn set_marks(this: &Editor, heat_json: &str, remarks_json: &str);
+
+    #[wasm_bindgen(method, js_name = setFocus)]
+    pub fn set_focus(this: &Editor, name: Option<&str>);
+
+    #[wasm_bindgen(method)]
+    pub fn select(this: &Editor, line: Option<u32>);
+
+    #[wasm_bindgen(method, js_name = goTo)]
+    pub fn go_to(this: &Editor, line: u32, column: u32);
+
+    #[wasm_bindgen(method)]
+    pub fn destroy(this: &Editor);
+}

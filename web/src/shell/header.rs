@@ -1,0 +1,158 @@
+//! The bar along the top, with the lists of examples, lessons and drafts.
+
+use super::drafts::Draft;
+use super::menu::{Menu, menu_item};
+use super::settings::{Settings, has_changed_settings};
+use super::share::{Share, link_to};
+use super::start::is_embedded;
+use crate::components::{Choice, Empty, part_class};
+use crate::examples::{EXAMPLES, Example};
+use crate::lessons::{LESSONS, open_step};
+use crate::state::{Bookmark, Store, use_store};
+use dilp_compiler::Strategy;
+use dilp_engine::study::{USUAL_MESHES, mesh};
+use dilp_machine::Mesh;
+use wasm_bindgen::JsValue;
+use yew::prelude::*;
+
+#[component]
+pub fn Header() -> Html {
+    let store = use_store();
+    let embedded = *use_memo((), |()| is_embedded());
+    html! {
+        <header class="header">
+            <h1>
+                <span class="logo" aria-hidden="true">
+                    for index in 0..4 { <span class={part_class(index)} /> }
+                </span>
+                { "DILP Explorer" }
+            </h1>
+            if !embedded {
+                <nav aria-label="Programs">
+                    <Menu name="Examples"><Examples /></Menu>
+                    <Menu name="Lessons"><Lessons /></Menu>
+                    <Menu name="Drafts"><Drafts /></Menu>
+                </nav>
+            }
+            <div class="targets">
+                if !store.request.is_assembly() { { targets(&store) } }
+            </div>
+            <div class="actions">
+                if embedded {
+                    <a href={link_to(store.snapshot(), "").ok()} target="_blank">{ "Open in full" }</a>
+                } else {
+                    <Menu name="Settings" changed={has_changed_settings(&store.request)}><Settings /></Menu>
+                    <Menu name="Share"><Share /></Menu>
+                }
+            </div>
+        </header>
+    }
+}
+
+fn targets(store: &Store) -> Html {
+    let options = &store.request.options;
+    let mut meshes = USUAL_MESHES.map(mesh).to_vec();
+    if !meshes.contains(&options.mesh) {
+        meshes.push(options.mesh);
+    }
+    let meshes: Vec<_> = meshes
+        .into_iter()
+        .map(|mesh| (mesh, mesh.to_string()))
+        .collect();
+    let strategies = vec![
+        (Strategy::Reptile, "reptile".into()),
+        (Strategy::Fast, "fast".into()),
+    ];
+    html! {
+        <>
+            <Choice<Mesh> label="Mesh" options={meshes} value={options.mesh}
+                tip="Rows and columns of tiles. Settings has every other size."
+                onchange={store.setter(|request, mesh| {
+                    request.forget_handwork();
+                    request.options.mesh = mesh;
+                })} />
+            <Choice<Strategy> label="Strategy" options={strategies} value={options.strategy}
+                tip="reptile is the thesis's algorithm, with all memory on one tile. fast also spreads arrays and overlaps iterations."
+                onchange={store.setter(|request, strategy| {
+                    request.forget_handwork();
+                    request.options.strategy = strategy;
+                })} />
+        </>
+    }
+}
+
+#[component]
+fn Examples() -> Html {
+    let store = use_store();
+    let item = |example: &'static Example| {
+        let store = store.clone();
+        let open = move |_| store.visit(example.snapshot(), Some(example.hint));
+        menu_item("Examples", example.name, example.hint, open.into())
+    };
+    html! {
+        <div class="menu-columns">
+            for shelf in EXAMPLES.chunk_by(|one, other| one.shelf == other.shelf) {
+                <section>
+                    <h2>{ shelf[0].shelf.title() }</h2>
+                    { for shelf.iter().map(item) }
+                </section>
+            }
+        </div>
+    }
+}
+
+#[component]
+fn Lessons() -> Html {
+    let store = use_store();
+    let items = LESSONS.iter().enumerate().map(|(index, lesson)| {
+        let store = store.clone();
+        let open = move |_| {
+            open_step(
+                &store,
+                Bookmark {
+                    lesson: index,
+                    step: 0,
+                },
+            )
+        };
+        let title = format!("{}. {}", index + 1, lesson.title);
+        menu_item("Lessons", &title, lesson.summary, open.into())
+    });
+    items.collect()
+}
+
+#[component]
+fn Drafts() -> Html {
+    let store = use_store();
+    let redraw = use_force_update();
+    let drafts = Draft::all();
+    if drafts.is_empty() {
+        return html! { <Empty>{ "Whatever you type is kept here, in this browser." }</Empty> };
+    }
+    let row = |draft: Draft| {
+        let (store, redraw, title) = (store.clone(), redraw.clone(), draft.title());
+        let Draft {
+            key,
+            saved,
+            snapshot,
+        } = draft;
+        let time =
+            js_sys::Date::new(&saved.into()).to_locale_string("default", &JsValue::UNDEFINED);
+        let line = format!("{time} · {} lines", snapshot.request.source.lines().count());
+        let open = move |_| store.visit(snapshot.clone(), None);
+        let question = format!("Delete the draft “{title}”?");
+        let delete = move |_| {
+            if gloo::dialogs::confirm(&question) {
+                Draft::delete(&key);
+                redraw.force_update();
+            }
+        };
+        html! {
+            <div class="draft">
+                { menu_item("Drafts", &title, &line, open.into()) }
+                <button class="quiet" onclick={delete}>{ "Delete" }</button>
+            </div>
+        }
+    };
+    drafts.into_iter().map(row).collect()
+}

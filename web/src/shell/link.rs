@@ -1,0 +1,125 @@
+//! Links. The fragment is `#v1.` and then a snapshot as JSON, deflated, in URL-safe base64.
+
+use crate::state::Snapshot;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use miniz_oxide::deflate::compress_to_vec_zlib;
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+const FORMAT: &str = "v1";
+const COMPILER: &str = env!("CARGO_PKG_VERSION");
+/// The most JSON that a link may unpack to.
+const MOST_BYTES: usize = 1 << 20;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    /// The version that made the link. Another may give other cycle counts.
+    compiler: String,
+    pub snapshot: Snapshot,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum LinkError {
+    Damaged,
+    TooLarge,
+    OtherFormat,
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            LinkError::Damaged => {
+                "This link is damaged. It may have been cut short when it was copied."
+            }
+            LinkError::TooLarge => "This link is too large: a link holds at most 1 MiB of text.",
+            LinkError::OtherFormat => "This link was made by a newer DILP Explorer than this one.",
+        })
+    }
+}
+
+impl Link {
+    /// The fragment, without its `#`.
+    pub fn encode(snapshot: Snapshot) -> Result<String, LinkError> {
+        let link = Link {
+            compiler: COMPILER.into(),
+            snapshot,
+        };
+        let json = serde_json::to_vec(&link).expect("a snapshot is plain data");
+        if json.len() > MOST_BYTES {
+            return Err(LinkError::TooLarge);
+        }
+        Ok(pack(&json))
+    }
+
+    pub fn decode(fragment: &str) -> Result<Link, LinkError> {
+        let (format, payload) = fragment.split_once('.').ok_or(LinkError::Damaged)?;
+        if format != FORMAT {
+            let number = format
+                .strip_prefix('v')
+                .and_then(|number| number.parse::<u32>().ok());
+            return Err(number.map_or(LinkError::Damaged, |_| LinkError::OtherFormat));
+        }
+        let packed = URL_SAFE_NO_PAD
+            .decode(payload)
+            .map_err(|_| LinkError::Damaged)?;
+        let json =
+            decompress_to_vec_zlib_with_limit(&packed, MOST_BYTES).map_err(|error| match error
+                .status
+            {
+                TINFLStatus::HasMoreOutput => LinkError::TooLarge,
+                _ => LinkError::Damaged,
+            })?;
+        serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)
+    }
+
+    /// What the reader should know before trusting the figures.
+    pub fn caveat(&self) -> Option<String> {
+        let made_by: String = self.compiler.chars().take(20).collect();
+        (made_by != COMPILER).then(|| {
+            format!("This link was made by version {made_by} and this is {COMPILER}, so cycle counts may differ.")
+        })
+    }
+}
+
+/// zlib's checksum tells a mistyped link from a good one.
+fn pack(json: &[u8]) -> String {
+    format!(
+        "{FORMAT}.{}",
+        URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(json, 6))
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::examples::EXAMPLES;
+    use wasm_bindgen_test::wasm_bindgen_test;
+
+    #[wasm_bindgen_test]
+    fn a_link_gives_back_what_it_was_made_from() {
+        for example in EXAMPLES {
+            let mut snapshot = example.snapshot();
+            snapshot.request.input = "</script> é 😀\r\n".into();
+            snapshot.request.options.seed = u64::MAX;
+            snapshot.request.options.cooling.rate = 0.123_456_789_012_345_68;
+            snapshot.cycle = Some(77);
+            let link = Link::decode(&Link::encode(snapshot.clone()).unwrap()).unwrap();
+            assert_eq!(link.caveat(), None);
+            assert_eq!(link.snapshot, snapshot);
+        }
+    }
+
+    #[wasm_bindgen_test]
+    fn bad_links_are_refused_by_kind() {
+        let good = Link::encode(EXAMPLES[0].snapshot()).unwrap();
+        for length in 0..good.len() {
+            assert_eq!(Link::decode(&good[..length]), Err(LinkError::Damaged));
+        }
+        assert_eq!(Link::decode(&pack(b"[1, 2]")), Err(LinkError::Damaged));
+        assert_eq!(Link::decode("v2.abc"), Err(LinkError::OtherFormat));
+        let huge = pack(&vec![b' '; 2 * MOST_BYTES]);
+        assert_eq!(Link::decode(&huge), Err(LinkError::TooLarge));
+    }
+}

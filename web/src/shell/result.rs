@@ -1,0 +1,158 @@
+//! The strip along the bottom: the program's input and output, and its result in one sentence.
+
+use crate::components::Defined;
+use crate::state::{Action, Activity, State, use_store};
+use crate::worker::{RunSummary, Summary};
+use dilp_engine::{Ending, grouped};
+use web_sys::HtmlTextAreaElement;
+use yew::prelude::*;
+
+#[component]
+pub fn InputOutput() -> Html {
+    let store = use_store();
+    let oninput = store.callback(|event: InputEvent| {
+        let input = event.target_unchecked_into::<HtmlTextAreaElement>().value();
+        Action::Type(Box::new(|request| request.input = input))
+    });
+    let ending = store
+        .summary
+        .as_ref()
+        .and_then(|summary| summary.ending.as_ref());
+    let output = use_memo(store.epoch, |_| {
+        ending.map(|ending| AttrValue::from(ending.output.clone()))
+    });
+    let silence = if ending.is_some() {
+        "The program printed nothing."
+    } else {
+        ""
+    };
+    html! {
+        <div class="io">
+            <label>
+                <span>{ "Input" }</span>
+                <textarea value={store.request.input.clone()} spellcheck="false" placeholder="What scanf reads" {oninput} />
+            </label>
+            <label>
+                <span>{ "Output" }</span>
+                <textarea value={Option::clone(&output).unwrap_or_default()} readonly=true placeholder={silence} />
+            </label>
+        </div>
+    }
+}
+
+/// What the bar says.
+#[derive(Debug, Default, PartialEq)]
+struct Status {
+    headline: String,
+    /// Small print under the headline.
+    detail: String,
+    sentence: String,
+    bad: bool,
+}
+
+impl Status {
+    fn saying(headline: &str, sentence: impl Into<String>) -> Status {
+        Status {
+            headline: headline.into(),
+            sentence: sentence.into(),
+            ..Status::default()
+        }
+    }
+
+    fn of(state: &State) -> Status {
+        let summary = state.summary.as_deref();
+        let ended = summary.and_then(|summary| Some((summary, summary.ending.as_ref()?)));
+        match (state.activity, state.errors.first(), ended) {
+            (Activity::Stopped, ..) => Status::saying(
+                "Stopped",
+                match ended {
+                    Some((_, ending)) if !state.is_stale() => format!(
+                        "Stopped after {} cycles. The tabs show the run so far.",
+                        grouped(ending.cycles)
+                    ),
+                    _ => "Stopped before the program had compiled.".into(),
+                },
+            ),
+            (Activity::Simulating { cycles }, ..) => Status::estimating(summary, cycles),
+            (_, Some(error), _) => Status {
+                bad: true,
+                ..Status::saying(
+                    "Does not compile",
+                    format!(
+                        "{}:{}: {}",
+                        error.place.file, error.place.line, error.message
+                    ),
+                )
+            },
+            (_, None, Some((summary, ending))) => Status::ended(summary, ending),
+            (_, None, None) => Status::saying("Compiling…", ""),
+        }
+    }
+
+    fn estimating(summary: Option<&Summary>, cycles: u64) -> Status {
+        let sentence = format!("Simulating: {} cycles so far.", grouped(cycles));
+        match summary.and_then(|summary| summary.estimate) {
+            Some(estimate) => Status {
+                detail: "the compiler's estimate".into(),
+                ..Status::saying(&format!("≈ {} cycles", grouped(estimate)), sentence)
+            },
+            None => Status::saying("Running…", sentence),
+        }
+    }
+
+    fn ended(summary: &Summary, ending: &RunSummary) -> Status {
+        let total = grouped(ending.cycles);
+        let trouble = match ending.measurement.outcome {
+            Ending::Exit => None,
+            Ending::Running => Some("Stopped"),
+            Ending::Deadlock => Some("Deadlock"),
+            Ending::Fault => Some("Fault"),
+            Ending::Limit => Some("Limit reached"),
+        };
+        let cycles = format!("{} cycles", grouped(ending.measurement.focus_cycles));
+        let mut detail = match &summary.focus {
+            _ if trouble.is_some() => format!("in cycle {total}"),
+            Some(focus) => format!("in {focus}; {total} in all"),
+            None => "in the whole program".into(),
+        };
+        if let Some(status) = ending.status.filter(|&status| status != 0) {
+            detail += &format!("; exit status {status}");
+        }
+        Status {
+            detail,
+            bad: trouble.is_some(),
+            ..Status::saying(trouble.unwrap_or(&cycles), &ending.sentence)
+        }
+    }
+}
+
+#[component]
+pub fn ResultBar() -> Html {
+    let store = use_store();
+    let Status {
+        headline,
+        detail,
+        sentence,
+        bad,
+    } = Status::of(&store);
+    let stop = {
+        let store = store.clone();
+        move |_| store.stop()
+    };
+    html! {
+        <section class="result" aria-label="Result">
+            <div class={classes!("figure", bad.then_some("bad"))} role="status">
+                <strong>{ headline }</strong>
+                <span>{ detail }</span>
+            </div>
+            <p class="sentence" tabindex="0">
+                if bad { { sentence } } else { <Defined text={sentence} /> }
+            </p>
+            if store.activity == Activity::Stopped {
+                <button onclick={store.callback(|_| Action::Rerun)}>{ "Run again" }</button>
+            } else if !matches!(store.activity, Activity::Done | Activity::Typing) {
+                <button onclick={stop}>{ "Stop" }</button>
+            }
+        </section>
+    }
+}

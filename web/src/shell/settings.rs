@@ -1,0 +1,274 @@
+//! The Settings panel: every option of the compiler, and every number of the machine.
+
+use super::drafts::{lasting, read, write};
+use crate::components::{Choice, NumberField, Toggle};
+use crate::state::{Store, page_request, use_store};
+use dilp_compiler::{Options, PartitionCost, Placement, Traffic};
+use dilp_engine::Request;
+use dilp_engine::study::{COSTS, PLACEMENTS, TECHNIQUES, mesh};
+use dilp_machine::{Machine, Mesh, Parameter};
+use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+const THEME_KEY: &str = "dilp-theme";
+/// The largest whole number that a number field holds exactly.
+const LARGEST: f64 = ((1u64 << 53) - 1) as f64;
+
+/// The reader's own choice, which links do not carry.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
+
+impl Theme {
+    fn name(self) -> &'static str {
+        match self {
+            Theme::System => "system",
+            Theme::Light => "light",
+            Theme::Dark => "dark",
+        }
+    }
+
+    pub fn recall() -> Theme {
+        read(lasting(), THEME_KEY).unwrap_or_default()
+    }
+
+    pub fn apply(self) {
+        gloo::utils::document_element()
+            .set_attribute("data-theme", self.name())
+            .ok();
+    }
+}
+
+/// `request` with this panel's settings at their defaults.
+fn reset(request: &Request) -> Request {
+    let mut plain = page_request();
+    plain.name.clone_from(&request.name);
+    plain.source.clone_from(&request.source);
+    plain.input.clone_from(&request.input);
+    plain.assembly.clone_from(&request.assembly);
+    let (options, kept) = (&mut plain.options, &request.options);
+    options.mesh = kept.mesh;
+    options.strategy = kept.strategy;
+    options.force_split = kept.force_split;
+    options.detail = kept.detail;
+    options.c.focus.clone_from(&kept.c.focus);
+    options.c.guesses.clone_from(&kept.c.guesses);
+    options.pins.clone_from(&kept.pins);
+    options.swaps.clone_from(&kept.swaps);
+    plain
+}
+
+pub fn has_changed_settings(request: &Request) -> bool {
+    reset(request) != *request
+}
+
+/// Makes the controls, each bound to one place in the request.
+struct Form(Store);
+
+impl Form {
+    fn options(&self) -> Options {
+        self.0.request.options.clone()
+    }
+
+    /// Pins and swaps name the nodes and tiles of one compile, so a change to it drops them.
+    fn setter<T: 'static>(&self, set: impl Fn(&mut Options, T) + Clone + 'static) -> Callback<T> {
+        self.0.setter(move |request, value| {
+            request.options.pins.clear();
+            request.options.swaps.clear();
+            set(&mut request.options, value);
+        })
+    }
+
+    fn toggle(
+        &self,
+        label: &'static str,
+        tip: &'static str,
+        place: impl Fn(&mut Options) -> &mut bool + Clone + 'static,
+    ) -> Html {
+        let value = *place(&mut self.options());
+        html! { <Toggle {label} {tip} {value} onchange={self.setter(move |options, on| *place(options) = on)} /> }
+    }
+
+    fn choice<T: Copy + PartialEq + 'static>(
+        &self,
+        label: &'static str,
+        tip: &'static str,
+        named: &[(T, &str)],
+        place: fn(&mut Options) -> &mut T,
+    ) -> Html {
+        let options: Vec<_> = named
+            .iter()
+            .map(|&(value, name)| (value, name.to_owned()))
+            .collect();
+        let value = *place(&mut self.options());
+        html! { <Choice<T> {label} {tip} {options} {value} onchange={self.setter(move |options, new| *place(options) = new)} /> }
+    }
+
+    fn fraction(
+        &self,
+        label: &'static str,
+        tip: &'static str,
+        range: RangeInclusive<f64>,
+        place: fn(&mut Options) -> &mut f64,
+    ) -> Html {
+        html! {
+            <NumberField {label} {tip} fractional=true min={*range.start()} max={*range.end()}
+                value={*place(&mut self.options())} onchange={self.setter(move |options, new| *place(options) = new)} />
+        }
+    }
+
+    fn mesh(&self) -> Html {
+        let now = self.options().mesh;
+        let side = |label: &'static str, index: usize| {
+            let sides = [now.rows(), now.cols()];
+            let onchange = self.0.setter(move |request, length: f64| {
+                let mut sides = sides;
+                sides[index] = length as usize;
+                request.forget_handwork();
+                request.options.mesh = mesh(sides);
+            });
+            html! { <NumberField {label} value={sides[index] as f64} min=1.0 max={Mesh::MAX_SIDE as f64} {onchange} /> }
+        };
+        html! { <>{ side("Rows", 0) }{ side("Columns", 1) }</> }
+    }
+
+    fn source(&self) -> Html {
+        let defines = self.options().c.defines.into_iter();
+        let defines: Vec<_> = defines
+            .map(|define| format!("{}={}", define.name, define.value))
+            .collect();
+        let set = self.setter(|options, text: String| {
+            options.c.defines = text.split_whitespace().map(Into::into).collect();
+        });
+        let onchange =
+            set.reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().value());
+        html! {
+            <>
+                { self.toggle("Keep arithmetic", "Treats a variable's first value as an input where the optimiser would otherwise work the whole program out.", |options| &mut options.c.keep_arithmetic) }
+                <label class="field">
+                    <span>{ "Macros" }</span>
+                    <input type="text" placeholder="N=8 DEBUG" value={defines.join(" ")} {onchange} />
+                </label>
+            </>
+        }
+    }
+
+    fn partitioning(&self) -> Html {
+        let unrolling = [
+            (None, "automatic"),
+            (Some(1), "none"),
+            (Some(2), "2"),
+            (Some(3), "3"),
+            (Some(4), "4"),
+            (Some(8), "8"),
+            (Some(16), "16"),
+        ];
+        html! {
+            <>
+                { self.choice::<PartitionCost>("Cost", "What reptile's annealer tries to lower.", &COSTS, |options| &mut options.cost) }
+                { self.choice("Unrolling", "How many iterations of a hot inner loop make one block.", &unrolling, |options| &mut options.unroll) }
+                { self.fraction("First temperature", "The higher it is, the likelier the annealer is to keep a bad move at first.", 0.0..=1000.0, |options| &mut options.cooling.start) }
+                { self.fraction("Cooling rate", "Each step multiplies the temperature by this.", 0.01..=0.999, |options| &mut options.cooling.rate) }
+                <NumberField label="Seed" tip="The same seed always gives the same code." min=0.0 max={LARGEST}
+                    value={self.options().seed as f64} onchange={self.setter(|options, seed: f64| options.seed = seed as u64)} />
+                { self.toggle("Always split", "Spreads the hottest block over two tiles or more, even where one would be quicker.", |options| &mut options.force_split) }
+            </>
+        }
+    }
+
+    fn network(&self) -> Html {
+        let traffic = [
+            (Traffic::All, "all words"),
+            (Traffic::CriticalPath, "critical path"),
+        ];
+        html! {
+            <>
+                { self.choice::<Placement>("Placement", "best and worst are annealed; exact searches by branch and bound.", &PLACEMENTS, |options| &mut options.placement) }
+                { self.choice("Placement counts", "The words whose distances placement adds up.", &traffic, |options| &mut options.traffic) }
+                { self.toggle("Bang", "An instruction sends its own result.", |options| &mut options.peepholes.bang) }
+                { self.toggle("Use", "An instruction reads its operand straight from the network.", |options| &mut options.peepholes.direct_use) }
+                { self.toggle("Queue Allocation", "Words may cross and wait in the queues, as far as there is room.", |options| &mut options.peepholes.queue_allocation) }
+                { self.toggle("Sends first (unsafe)", "Each switch sends before it receives, whatever the queues hold. The program may deadlock.", |options| &mut options.sends_first) }
+            </>
+        }
+    }
+
+    fn techniques(&self) -> Html {
+        let toggles = TECHNIQUES.iter().map(|technique| {
+            let switch = technique.switch;
+            self.toggle(technique.name, technique.meaning, move |options| {
+                switch(&mut options.techniques)
+            })
+        });
+        toggles.collect()
+    }
+
+    fn run(&self) -> Html {
+        let request = &self.0.request;
+        html! {
+            <>
+                <NumberField label="Cycle limit" min=1.0 max={LARGEST} value={request.run.max_cycles as f64}
+                    onchange={self.0.setter(|request, limit: f64| request.run.max_cycles = limit as u64)} />
+                <NumberField label="Jitter seed" tip="Stalls units at random, as cache misses would. 0 turns it off."
+                    min=0.0 max={LARGEST} value={request.run.jitter.unwrap_or(0) as f64}
+                    onchange={self.0.setter(|request, seed: f64| request.run.jitter = (seed > 0.0).then_some(seed as u64))} />
+            </>
+        }
+    }
+
+    fn parameter(&self, parameter: &'static Parameter) -> Html {
+        let onchange = self.setter(move |options, value: f64| {
+            parameter
+                .set(&mut options.machine, value as u32)
+                .expect("the field checks the range");
+        });
+        let tip = format!(
+            "{} (normally {})",
+            parameter.meaning.replace('`', ""),
+            parameter.get(&Machine::default())
+        );
+        html! {
+            <NumberField label={parameter.name.replace('_', " ")} {tip} {onchange}
+                value={f64::from(parameter.get(&self.0.request.options.machine))}
+                min={f64::from(*parameter.range.start())} max={f64::from(*parameter.range.end())} />
+        }
+    }
+}
+
+#[component]
+pub fn Settings() -> Html {
+    let form = Form(use_store());
+    let theme = use_state(Theme::recall);
+    let themes =
+        [Theme::System, Theme::Light, Theme::Dark].map(|theme| (theme, theme.name().to_owned()));
+    let choose_theme = {
+        let theme = theme.setter();
+        move |chosen: Theme| {
+            chosen.apply();
+            write(lasting(), THEME_KEY, &chosen);
+            theme.set(chosen);
+        }
+    };
+    let group = |title: &str, fields: Html| html! { <fieldset><legend>{ title }</legend>{ fields }</fieldset> };
+    html! {
+        <div class="settings">
+            <div class="settings-head">
+                <Choice<Theme> label="Theme" options={themes.to_vec()} value={*theme} onchange={choose_theme} />
+                <button disabled={!has_changed_settings(&form.0.request)}
+                    onclick={form.0.setter(|request, _| *request = reset(request))}>{ "Reset all" }</button>
+            </div>
+            { group("Mesh and source", html! { <>{ form.mesh() }{ form.source() }</> }) }
+            { group("Partitioning", form.partitioning()) }
+            { group("Placement and switch code", form.network()) }
+            { group("Techniques of the fast strategy", form.techniques()) }
+            { group("Run", form.run()) }
+            { group("Machine", Machine::PARAMETERS.iter().map(|parameter| form.parameter(parameter)).collect()) }
+        </div>
+    }
+}

@@ -1,0 +1,58 @@
+//! The Compare tab: sweeps of the program, pinned runs, and the paper's experiments.
+
+mod pinned;
+mod report;
+mod starts;
+
+use crate::components::Choice;
+use crate::shell::glue::save_text;
+use crate::state::{Action, Store, use_store};
+use dilp_engine::study::{Results, Study};
+use report::Report;
+use std::rc::Rc;
+use yew::prelude::*;
+
+#[component]
+pub fn CompareTab() -> Html {
+    let store = use_store();
+    html! {
+        <div class="view compare">
+            if let Some(results) = &store.results {
+                { toolbar(&store, results) }
+                <div class="compare-body"><Report results={results.clone()} /></div>
+            } else {
+                <div class="compare-body">{ starts::starts(&store) }</div>
+            }
+        </div>
+    }
+}
+
+fn toolbar(store: &Store, results: &Rc<Results>) -> Html {
+    let (total, missing) = (results.study.runs().count(), results.missing().count());
+    let study = results.study.clone();
+    let reseed = store.callback(move |seeds| {
+        Action::Study(Some(Study {
+            seeds,
+            ..Study::clone(&study)
+        }))
+    });
+    let seeds = [1, 3, 5, 9]
+        .map(|count: u32| (count, count.to_string()))
+        .to_vec();
+    let (saved, stopped) = (results.clone(), store.study_stopped);
+    html! {
+        <div class="toolbar">
+            <button onclick={store.callback(|_| Action::Study(None))}>{ "← All studies" }</button>
+            <Choice<u32> label="Seeds" options={seeds} value={results.study.seeds} onchange={reseed}
+                tip="Compiles each point with this many seeds. Bars show the median, and lines the spread." />
+            <button onclick={move |_| save_text("dilp-compare.csv", &saved.csv())}>{ "Save CSV" }</button>
+            if missing > 0 {
+                <progress aria-label="Runs measured" max={total.to_string()} value={(total - missing).to_string()} />
+                <span class="muted">{ format!("{} of {total} runs", total - missing) }</span>
+                <button onclick={store.callback(move |_| Action::StopStudy(!stopped))}>
+                    { if stopped { "Go on" } else { "Stop the sweep" } }
+                </button>
+            }
+        </div>
+    }
+}

@@ -1,0 +1,144 @@
+//! A study's plot and table.
+
+use crate::components::{Term, part_class};
+use crate::state::{Action, Snapshot, Store, Tab, page_request, use_store};
+use dilp_engine::grouped;
+use dilp_engine::study::{Results, Row, Run};
+use dilp_simulator::{Activity, Tally};
+use std::rc::Rc;
+use web_sys::Element;
+use yew::prelude::*;
+
+#[derive(PartialEq, Properties)]
+pub struct ReportProps {
+    pub results: Rc<Results>,
+}
+
+/// Shows one run in the other tabs.
+fn opener(store: &Store, results: &Rc<Results>) -> Callback<Run> {
+    let study = results.study.clone();
+    store.callback(move |run| {
+        let mut request = study.request(run);
+        request.options.detail = page_request().options.detail;
+        let tab = if request.is_assembly() {
+            Tab::Run
+        } else {
+            Tab::Graph
+        };
+        Action::Open(Box::new(Snapshot::of(request, tab)), None)
+    })
+}
+
+#[component]
+pub fn Report(ReportProps { results }: &ReportProps) -> Html {
+    let store = use_store();
+    let open = opener(&store, results);
+    let frame = use_node_ref();
+    let width = use_state_eq(|| 0);
+    use_effect({
+        let (frame, width) = (frame.clone(), width.setter());
+        move || {
+            width.set(
+                frame
+                    .cast::<Element>()
+                    .map_or(0, |frame| frame.client_width()),
+            )
+        }
+    });
+    let onclick = {
+        let (open, results) = (open.clone(), results.clone());
+        move |event: MouseEvent| {
+            let bar = event
+                .target_unchecked_into::<Element>()
+                .closest("[data-row]")
+                .ok()
+                .flatten();
+            let index = bar.and_then(|bar| bar.get_attribute("data-row")?.parse().ok());
+            if let Some(row) = index.and_then(|index| results.rows().nth(index)) {
+                open.emit(row.run);
+            }
+        }
+    };
+    let width = f64::from(*width);
+    let plot = results.plot(width, (0.36 * width).max(280.0));
+    html! {
+        <>
+            <h3>{ &results.study.title }</h3>
+            if !results.study.note.is_empty() { <p>{ results.study.note }</p> }
+            // The engine escapes every piece of text in its plots.
+            <div class="plot" ref={frame} tabindex="0" {onclick}>{ Html::from_html_unchecked(plot.into()) }</div>
+            <ul class="key" aria-label="What the processors did">
+                for activity in Activity::ALL {
+                    if results.rows().filter_map(|row| Some(row.measurement()?.stalls[activity])).any(|cycles| cycles > 0) {
+                        <li class={activity_class(activity)}><Term definition={activity.definition()}>{ activity.name() }</Term></li>
+                    }
+                }
+            </ul>
+            { table(results, &open) }
+        </>
+    }
+}
+
+fn activity_class(activity: Activity) -> String {
+    part_class(activity as usize)
+}
+
+fn table(results: &Results, open: &Callback<Run>) -> Html {
+    let seeded = results.study.seeds > 1;
+    let cited = results.rows().any(|row| row.point.paper.is_some());
+    let times = |factor: Option<f64>| factor.map(|factor| format!("{factor:.2}x"));
+    let line = |row: Row| {
+        let (run, name) = (row.run, format!("{} {}", row.series, row.point.label));
+        let spread = row
+            .spread
+            .as_ref()
+            .map(|spread| format!("{} to {}", grouped(*spread.start()), grouped(*spread.end())));
+        html! {
+            <tr>
+                <th scope="row">{ &name }</th>
+                <td>{ row.cycles().map_or(row.outcome().into(), grouped) }</td>
+                if seeded { <td>{ spread }</td> }
+                <td>{ times(row.speed_up) }</td>
+                if cited { <td>{ times(row.point.paper) }</td> }
+                if let Some(Err(reason)) = row.measured {
+                    <td class="failure">{ reason }</td>
+                } else {
+                    <td>{ row.measurement().map(|measurement| shares(&measurement.stalls)) }</td>
+                }
+                <td><button class="quiet" aria-label={format!("Open {name}")} onclick={open.reform(move |_| run)}>{ "Open" }</button></td>
+            </tr>
+        }
+    };
+    html! {
+        <table class="table">
+            <thead>
+                <tr>
+                    <th>{ "Run" }</th>
+                    <th>{ "Cycles" }</th>
+                    if seeded { <th>{ "Over seeds" }</th> }
+                    <th>{ "Speed-up" }</th>
+                    if cited { <th>{ "Paper" }</th> }
+                    <th>{ "What the processors did" }</th>
+                    <td />
+                </tr>
+            </thead>
+            <tbody>{ for results.rows().map(line) }</tbody>
+        </table>
+    }
+}
+
+fn shares(stalls: &Tally) -> Html {
+    let total = stalls.total() as f64;
+    let used = || stalls.iter().filter(|&(_, cycles)| cycles > 0);
+    let words = |(activity, cycles): (Activity, u64)| {
+        format!("{} {:.0}%", activity.name(), 100.0 * cycles as f64 / total)
+    };
+    let all = used().map(words).collect::<Vec<_>>().join(", ");
+    html! {
+        <div class="shares" role="img" aria-label={all.clone()} data-tip={all}>
+            for (activity, cycles) in used() {
+                <span class={activity_class(activity)} style={format!("flex: {cycles}")} />
+            }
+        </div>
+    }
+}
