@@ -15,15 +15,17 @@ if (process.argv[2] === "offline") {
   const site = process.env.TRUNK_STAGING_DIR;
   await build({
     ...common,
-    entryPoints: ["glue/offline/service-worker.ts"],
+    entryPoints: ["glue/workers/service-worker.ts"],
     define: { SITE_FILES: JSON.stringify(readdirSync(site)) },
     outdir: site,
   });
 } else {
+  const outdir = "../target/glue";
   await build({
     ...common,
     entryPoints: { glue: "glue/index.ts", styles: "styles/index.css" },
     globalName: "glue",
-    outdir: "../target/glue",
+    outdir,
   });
+  await build({ ...common, entryPoints: ["glue/workers/worker-loader.ts"], outdir });
 }

@@ -58,7 +58,7 @@ fn Frame(props: &FrameProps) -> Html {
             style={source_width.map(|percent| format!("--source-width: {percent}%"))}>
             <Header />
             <main class="panes">
-                <div class="side">
+                <div class="left">
                     if let Some(bookmark) = store.lesson {
                         <LessonCard key={format!("{bookmark:?}")} {bookmark} />
                     }

@@ -61,7 +61,7 @@ struct Thread {
 
 impl Thread {
     fn start(replies: Callback<Reply>) -> Thread {
-        let worker = Worker::new("./worker_loader.js").expect("the address is well formed");
+        let worker = Worker::new("./worker-loader.js").expect("the address is well formed");
         let messages = listen(&worker, replies.clone());
         let errors = EventListener::new(&worker, "error", move |event| {
             let message = event.dyn_ref().map(ErrorEvent::message);

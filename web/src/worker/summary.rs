@@ -2,6 +2,7 @@
 
 use super::Job;
 use crate::components::hue;
+use crate::views::mesh::partition_on;
 use dilp_c::{Diagnostic, Guess};
 use dilp_compiler::records::Remark;
 use dilp_engine::study::Measurement;
@@ -110,7 +111,7 @@ fn line_heat(session: &Session) -> Vec<LineHeat> {
         let instructions = sum(entries, |entry| entry.instructions);
         let share = |entry: &LineCycles| TileShare {
             tile: entry.tile,
-            hue: hue(partition_on(session, entry.tile)),
+            hue: hue(partition_on(entry.tile, session.records())),
             fraction: entry.instructions as f64 / instructions,
         };
         let mut tiles: Vec<_> = entries.iter().map(share).collect();
@@ -124,11 +125,4 @@ fn line_heat(session: &Session) -> Vec<LineHeat> {
     all.chunk_by(|one, other| one.line == other.line)
         .map(heat)
         .collect()
-}
-
-fn partition_on(session: &Session, tile: TileId) -> usize {
-    let placed = session
-        .records()
-        .and_then(|records| records.placement.tiles.iter().position(|&at| at == tile));
-    placed.unwrap_or(tile.index())
 }
