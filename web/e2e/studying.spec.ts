@@ -16,7 +16,7 @@ test("every lesson plays to its end", async ({ explorer, page }) => {
     do {
       await explorer.settle();
       await lesson.locator(".choices button").first().click();
-      await expect(lesson.locator(".verdict")).toBeVisible();
+      await expect(lesson.locator(".conclusion")).toBeVisible();
       await expect(lesson.locator(".measurements")).toContainText(/\d cycles/);
       await expect(lesson.locator(".measurements")).not.toContainText(/error|fault|limit/);
       await explorer.button(/^(Next|Finish)$/).click();

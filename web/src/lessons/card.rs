@@ -101,7 +101,7 @@ fn answer(store: &Store, step: &Step, results: &Results, choice: usize) -> Html 
             </div>
             <div aria-live="polite">
                 if results.missing().next().is_none() {
-                    <p class="verdict">{ verdict(step.ask, results, choice, own) }</p>
+                    <p class="conclusion">{ verdict(step.ask, results, choice, own) }</p>
                     <p><Defined text={step.moral} /></p>
                 }
             </div>

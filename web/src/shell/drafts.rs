@@ -6,9 +6,11 @@
 
 use crate::state::{Action, Snapshot, State, Store, use_store};
 use dilp_engine::Request;
+use gloo::events::EventListener;
 use gloo::utils::window;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 use web_sys::Storage;
 use yew::prelude::*;
 
@@ -112,32 +114,36 @@ fn save(store: &Store, mut key: Option<String>) -> Option<String> {
     key
 }
 
+fn remember_place(store: &Store, draft: Option<String>) {
+    let snapshot = store.snapshot();
+    if write(of_this_tab(), PLACE_KEY, &Place { draft, snapshot }).is_none() {
+        // An older place must not come back in place of the draft.
+        of_this_tab().and_then(|storage| storage.remove_item(PLACE_KEY).ok());
+    }
+}
+
 /// Saves every change to the request. `resumed` is the draft that a reload came back to.
 #[hook]
 pub fn use_drafts(resumed: Option<String>) {
     let store = use_store();
     let key = use_mut_ref(|| resumed);
     let opened = use_mut_ref(|| store.opened.clone());
+    let latest = use_mut_ref(|| store.clone());
+    latest.replace(store.clone());
     use_effect_with(store.request.clone(), {
-        let (store, key) = (store.clone(), key.clone());
+        let key = key.clone();
         move |_| {
-            if !std::rc::Rc::ptr_eq(&opened.replace(store.opened.clone()), &store.opened) {
+            if !Rc::ptr_eq(&opened.replace(store.opened.clone()), &store.opened) {
                 key.take();
             }
             key.replace(save(&store, key.take()));
+            remember_place(&store, key.borrow().clone());
         }
     });
-    use_effect_with(
-        (store.job, store.tab, store.selection, store.cycle),
-        move |_| {
-            let place = Place {
-                draft: key.borrow().clone(),
-                snapshot: store.snapshot(),
-            };
-            if write(of_this_tab(), PLACE_KEY, &place).is_none() {
-                // An older place must not come back in place of the draft.
-                of_this_tab().and_then(|storage| storage.remove_item(PLACE_KEY).ok());
-            }
-        },
-    );
+    // The tab, selection and cycle change too often to be written each time.
+    use_effect_with((), move |()| {
+        let leave = move |_: &_| remember_place(&latest.borrow(), key.borrow().clone());
+        let listener = EventListener::new(&window(), "pagehide", leave);
+        || drop(listener)
+    });
 }

@@ -29,6 +29,7 @@ impl Snapshot {
 pub fn page_request() -> Request {
     let mut request = Request::default();
     request.run.max_cycles = 50_000_000;
+    request.run.max_output = 1 << 20;
     let options = &mut request.options;
     options.mesh = mesh([2, 2]);
     options.strategy = Strategy::Reptile;

@@ -60,9 +60,10 @@ impl Store {
         })
     }
 
-    /// Leaves any lesson for another program.
+    /// Leaves any lesson or study for another program.
     pub fn visit(&self, snapshot: Snapshot, hint: Option<&'static str>) {
         self.dispatch(Action::Learn(None));
+        self.dispatch(Action::Study(None));
         self.dispatch(Action::Open(Box::new(snapshot), hint));
     }
 
