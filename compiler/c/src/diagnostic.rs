@@ -1,7 +1,11 @@
 //! Errors and warnings, as data for an editor and as text for a terminal.
 
+use crate::context::{Context, Problem, Span};
+use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
+use dilp_ir::Origin;
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -52,3 +56,89 @@ impl fmt::Display for Diagnostics {
 }
 
 impl std::error::Error for Diagnostics {}
+
+/// The line on which a span starts, with the span's part of it.
+struct Excerpt<'a> {
+    file: &'a str,
+    line: u32,
+    text: &'a str,
+    marked: Range<usize>,
+}
+
+impl<'a> Excerpt<'a> {
+    fn new(cx: &'a Context, span: Span) -> Self {
+        let file = cx.files.at(span.start);
+        let line = file.line(span.start);
+        let bytes = file.line_range(line);
+        let text = &file.text[bytes.clone()];
+        let column = |position| text.floor_char_boundary(file.offset(position) - bytes.start);
+        Excerpt {
+            file: &file.name,
+            line,
+            text,
+            marked: column(span.start)..column(span.end),
+        }
+    }
+
+    fn place(&self) -> Place {
+        let column = |bytes| self.text[..bytes].chars().count() as u32 + 1;
+        Place {
+            file: self.file.into(),
+            line: self.line,
+            column: column(self.marked.start),
+            end_column: column(self.marked.end),
+        }
+    }
+
+    fn snippet(&self) -> Snippet<'a, Annotation<'a>> {
+        Snippet::source(self.text)
+            .line_start(self.line as usize)
+            .path(self.file)
+            .annotation(AnnotationKind::Primary.span(self.marked.clone()))
+    }
+}
+
+impl Diagnostic {
+    pub(crate) fn new(cx: &Context, problem: &Problem) -> Diagnostic {
+        let from_macro = problem.span.expansion.map(|id| {
+            let name = cx.names.text(cx.expansions[id].name);
+            (problem.span, format!("this comes from the macro `{name}`"))
+        });
+        let written = |(span, message): &(Span, String)| (cx.written_at(*span), message.clone());
+        let notes: Vec<(Excerpt, String)> = from_macro
+            .into_iter()
+            .chain(problem.notes.iter().map(written))
+            .filter(|(span, _)| cx.files.at(span.start).origin != Origin::Library)
+            .map(|(span, message)| (Excerpt::new(cx, span), message))
+            .collect();
+
+        // A message may quote a token of any length.
+        let message = &problem.message[..problem.message.floor_char_boundary(400)];
+        let excerpt = Excerpt::new(cx, cx.written_at(problem.span));
+        let level = match problem.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let help = problem.help.iter().map(|help| Level::HELP.message(help));
+        let title = level.primary_title(message);
+        let mut groups = vec![title.element(excerpt.snippet()).elements(help)];
+        groups.extend(notes.iter().map(|(excerpt, message)| {
+            let title = Level::NOTE.primary_title(message);
+            title.element(excerpt.snippet())
+        }));
+        let rendered = Renderer::plain().render(&groups);
+
+        let note = |(excerpt, message): &(Excerpt, String)| Note {
+            message: message.clone(),
+            place: excerpt.place(),
+        };
+        Diagnostic {
+            severity: problem.severity,
+            message: message.into(),
+            place: excerpt.place(),
+            help: problem.help.clone(),
+            notes: notes.iter().map(note).collect(),
+            rendered,
+        }
+    }
+}

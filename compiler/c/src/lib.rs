@@ -1,12 +1,31 @@
-//! The C front end of the DILP compiler.
+//! The C front end of the DILP compiler: preprocess, parse and check, then lower to the IR.
 
+mod advice;
+mod context;
 mod diagnostic;
+mod files;
+mod fold;
+mod fragment;
+mod lex;
+mod library;
+pub mod limits;
+mod lower;
 mod options;
+mod parse;
+mod preprocess;
+mod tree;
+mod types;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Place, Severity};
 pub use options::{Define, Guess, GuessKind, Includes, NoIncludes, Options, Source};
 
-use dilp_ir::Module;
+use context::{Checked, Context, Problem, Span};
+use dilp_ir::{Module, Origin};
+use files::Piece;
+use lower::Plan;
+use parse::Parser;
+use preprocess::Preprocessed;
+use tree::{Body, FunctionId, Program};
 
 /// A program in the IR, and what the user should know about how it was read.
 #[derive(Clone, Debug)]
@@ -18,17 +37,148 @@ pub struct Translation {
 }
 
 /// Translates a program or a fragment, with the parts of the C library that it uses.
-pub fn translate(_: &Source, _: &Options, _: &dyn Includes) -> Result<Translation, Diagnostics> {
-    Err(Diagnostics::default())
+pub fn translate(
+    source: &Source,
+    options: &Options,
+    includes: &dyn Includes,
+) -> Result<Translation, Diagnostics> {
+    let mut job = Job::new(options, includes);
+    let translated = job.complete(source).and_then(|whole| {
+        let (program, start) = job.parse(whole.tokens)?;
+        let focus = options.focus.as_deref().or(whole.focus.as_deref());
+        let plan = Plan {
+            roots: vec![start],
+            focus: focus
+                .map(|name| job.function_named(&program, name))
+                .transpose()?,
+            hides_literals: options.keep_arithmetic,
+            allows_missing: false,
+        };
+        Ok((lower::lower(&mut job.cx, &program, &plan)?, whole.guesses))
+    });
+    let warnings = job.cx.diagnostics();
+    match translated {
+        Ok((module, guesses)) => Ok(Translation {
+            module,
+            warnings,
+            guesses,
+        }),
+        Err(_) => Err(warnings),
+    }
 }
 
 /// Translates C of the compiler's own. It needs no `main`, every function is kept, and one that is
 /// only declared has an entry block that ends in `End::Unreachable`.
-pub fn translate_library(_: &Source) -> Result<Module, Diagnostics> {
-    Err(Diagnostics::default())
+pub fn translate_library(source: &Source) -> Result<Module, Diagnostics> {
+    let options = Options::default();
+    let mut job = Job::new(&options, &NoIncludes);
+    let piece = job
+        .cx
+        .files
+        .add(&source.name, &source.text, Origin::Library);
+    let translated = job.preprocess(&[piece]).and_then(|tokens| {
+        let mut parser = Parser::read(&mut job.cx, tokens);
+        parser.link();
+        let program = parser.program;
+        job.cx.check()?;
+        let is_own = |&id: &FunctionId| {
+            let function = &program.functions[id];
+            let file = job
+                .cx
+                .files
+                .id_at(program.tokens[function.at.first].span.start);
+            matches!(function.body, Body::Defined(_)) && file == Default::default()
+        };
+        let roots = program.functions.keys().filter(is_own).collect();
+        lower::lower(
+            &mut job.cx,
+            &program,
+            &Plan {
+                roots,
+                allows_missing: true,
+                ..Plan::default()
+            },
+        )
+    });
+    translated.map_err(|_| job.cx.diagnostics())
 }
 
 /// A fragment as a whole program in standard C; a whole program as it is.
-pub fn expand(_: &Source, _: &Options, _: &dyn Includes) -> Result<String, Diagnostics> {
-    Err(Diagnostics::default())
+pub fn expand(
+    source: &Source,
+    options: &Options,
+    includes: &dyn Includes,
+) -> Result<String, Diagnostics> {
+    let mut job = Job::new(options, includes);
+    let expanded = job.complete(source).and_then(|whole| {
+        job.parse(whole.tokens)?;
+        Ok(fragment::text(&job.cx, &whole.pieces))
+    });
+    expanded.map_err(|_| job.cx.diagnostics())
+}
+
+/// One translation.
+struct Job<'a> {
+    cx: Context,
+    options: &'a Options,
+    includes: &'a dyn Includes,
+}
+
+/// A program that has a `main`.
+struct Whole {
+    pieces: Vec<Piece>,
+    tokens: Preprocessed,
+    guesses: Vec<Guess>,
+    focus: Option<String>,
+}
+
+impl<'a> Job<'a> {
+    fn new(options: &'a Options, includes: &'a dyn Includes) -> Self {
+        Job {
+            cx: Context::default(),
+            options,
+            includes,
+        }
+    }
+
+    fn preprocess(&mut self, pieces: &[Piece]) -> Checked<Preprocessed> {
+        preprocess::preprocess(&mut self.cx, pieces, self.options, self.includes)
+    }
+
+    /// Reads the user's file, and adds what it lacks to be a program.
+    fn complete(&mut self, source: &Source) -> Checked<Whole> {
+        let too_large = source.text.len() > limits::SOURCE_BYTES;
+        let text = if too_large {
+            &source.text[..source.text.floor_char_boundary(80)]
+        } else {
+            &source.text
+        };
+        let piece = self.cx.files.add(&source.name, text, Origin::User);
+        if too_large {
+            return Err(self.cx.report(advice::source_too_large(Span::default())));
+        }
+        fragment::complete(self, piece)
+    }
+
+    /// Gives the program and the function that it starts in.
+    fn parse(&mut self, tokens: Preprocessed) -> Checked<(Program, FunctionId)> {
+        let mut parser = Parser::read(&mut self.cx, tokens);
+        parser.link();
+        let start = parser.add_start()?;
+        Ok((parser.program, start))
+    }
+
+    fn function_named(&mut self, program: &Program, name: &str) -> Checked<FunctionId> {
+        program.defined(name).ok_or_else(|| {
+            let mut problem = Problem::error(
+                Span::default(),
+                format!("there is no function `{name}` to focus on"),
+            );
+            problem.help = advice::did_you_mean(
+                name,
+                program.functions.values().map(|function| &*function.name),
+            );
+            self.cx.report(problem)
+        })
+    }
 }

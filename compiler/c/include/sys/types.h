@@ -1,0 +1,4 @@
+#include <stdint.h>
+#include <time.h>
+typedef int ssize_t;
+typedef long off_t;

@@ -1,0 +1,40 @@
+// What the headers' macros and the start of a program need, and gcc's common built-in functions.
+
+int __errno;
+char __program_name[] = "program";
+char *__arguments[] = {__program_name, 0};
+char *__variadic_slots(void);
+_Noreturn void __abort(const char *message);
+_Noreturn void __exit(int status);
+
+long __builtin_expect(long value, long likely) { return value; }
+void __builtin_prefetch(const void *address, ...) {}
+_Noreturn void __builtin_trap(void) { __abort("__builtin_trap was called"); }
+_Noreturn void __builtin_unreachable(void) { __abort("__builtin_unreachable was reached"); }
+
+int __builtin_popcount(unsigned x) {
+    x -= x >> 1 & 0x55555555;
+    x = (x & 0x33333333) + (x >> 2 & 0x33333333);
+    return (x + (x >> 4) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+
+int __builtin_clz(unsigned x) {
+    for (int shift = 1; shift < 32; shift *= 2) x |= x >> shift;
+    return __builtin_popcount(~x);
+}
+
+int __builtin_ctz(unsigned x) { return __builtin_popcount(~x & x - 1); }
+int __builtin_ffs(int x) { return x ? __builtin_ctz(x) + 1 : 0; }
+int __builtin_parity(unsigned x) { return __builtin_popcount(x) & 1; }
+int __builtin_popcountl(unsigned long x) { return __builtin_popcount(x); }
+int __builtin_clzl(unsigned long x) { return __builtin_clz(x); }
+int __builtin_ctzl(unsigned long x) { return __builtin_ctz(x); }
+int __builtin_popcountll(unsigned long long x) { return __builtin_popcount(x) + __builtin_popcount(x >> 32); }
+int __builtin_clzll(unsigned long long x) { return x >> 32 ? __builtin_clz(x >> 32) : 32 + __builtin_clz(x); }
+int __builtin_ctzll(unsigned long long x) { return (unsigned)x ? __builtin_ctz(x) : 32 + __builtin_ctz(x >> 32); }
+unsigned short __builtin_bswap16(unsigned short x) { return x << 8 | x >> 8; }
+unsigned __builtin_bswap32(unsigned x) { return x << 24 | (x & 0xff00) << 8 | x >> 8 & 0xff00 | x >> 24; }
+
+unsigned long long __builtin_bswap64(unsigned long long x) {
+    return (unsigned long long)__builtin_bswap32(x) << 32 | __builtin_bswap32(x >> 32);
+}

@@ -1,0 +1,178 @@
+// The functions of <math.h>. The machine has square roots and the transcendental functions.
+
+double sin(double x);
+float sinf(float x);
+double cos(double x);
+float cosf(float x);
+double tan(double x);
+float tanf(float x);
+double asin(double x);
+float asinf(float x);
+double acos(double x);
+float acosf(float x);
+double atan(double x);
+float atanf(float x);
+double sinh(double x);
+float sinhf(float x);
+double cosh(double x);
+float coshf(float x);
+double tanh(double x);
+float tanhf(float x);
+double asinh(double x);
+float asinhf(float x);
+double acosh(double x);
+float acoshf(float x);
+double atanh(double x);
+float atanhf(float x);
+double exp(double x);
+float expf(float x);
+double exp2(double x);
+float exp2f(float x);
+double expm1(double x);
+float expm1f(float x);
+double log(double x);
+float logf(float x);
+double log2(double x);
+float log2f(float x);
+double log10(double x);
+float log10f(float x);
+double log1p(double x);
+float log1pf(float x);
+double cbrt(double x);
+float cbrtf(float x);
+double erf(double x);
+float erff(float x);
+double erfc(double x);
+float erfcf(float x);
+double tgamma(double x);
+float tgammaf(float x);
+double lgamma(double x);
+float lgammaf(float x);
+double sqrt(double x);
+float sqrtf(float x);
+double fabs(double x);
+float fabsf(float x);
+double atan2(double x, double y);
+float atan2f(float x, float y);
+double pow(double x, double y);
+float powf(float x, float y);
+double hypot(double x, double y);
+float hypotf(float x, float y);
+long long __bits_of(double x);
+double __from_bits(long long bits);
+
+int isnan(double x) { return x != x; }
+int isinf(double x) { return (x == 0x1p9999) - (x == -0x1p9999); }
+int isfinite(double x) { return fabs(x) < 0x1p9999; }
+int signbit(double x) { return __bits_of(x) < 0; }
+double nan(const char *tag) { return 0.0 / 0.0; }
+
+int __classify(double x, double least_normal) {
+    return x != x ? 0 : isinf(x) ? 1 : x == 0 ? 2 : fabs(x) < least_normal ? 3 : 4;
+}
+
+double copysign(double x, double sign) { return signbit(sign) ? -fabs(x) : fabs(x); }
+double fmin(double x, double y) { return x < y || y != y ? x : y; }
+double fmax(double x, double y) { return x > y || y != y ? x : y; }
+float fminf(float x, float y) { return x < y || y != y ? x : y; }
+float fmaxf(float x, float y) { return x > y || y != y ? x : y; }
+double fdim(double x, double y) { return x <= y ? 0 : x - y; }
+
+// From 2^52 up every double is whole.
+double trunc(double x) { return fabs(x) < 0x1p52 ? copysign((double)(long long)x, x) : x; }
+double rint(double x) { return fabs(x) < 0x1p52 ? copysign(fabs(x) + 0x1p52 - 0x1p52, x) : x; }
+double nearbyint(double x) { return rint(x); }
+
+double floor(double x) {
+    double whole = trunc(x);
+    return whole > x ? whole - 1 : whole;
+}
+
+double ceil(double x) {
+    double whole = trunc(x);
+    return whole < x ? whole + 1 : whole;
+}
+
+double round(double x) {
+    double whole = trunc(x);
+    return fabs(x - whole) >= 0.5 ? whole + copysign(1, x) : whole;
+}
+
+long lround(double x) { return round(x); }
+long long llround(double x) { return round(x); }
+long lrint(double x) { return rint(x); }
+long long llrint(double x) { return rint(x); }
+
+double modf(double x, double *whole) {
+    *whole = trunc(x);
+    return copysign(isinf(x) ? 0 : x - *whole, x);
+}
+
+// The steps down leave 53 bits of room, so that only the last product rounds.
+double ldexp(double x, int n) {
+    for (int step = 0; step < 2 && n > 1023; step++, n -= 1023) x *= 0x1p1023;
+    for (int step = 0; step < 2 && n < -1022; step++, n += 969) x *= 0x1p-969;
+    n = n > 1023 ? 1023 : n < -1022 ? -1022 : n;
+    return x * __from_bits((long long)(n + 1023) << 52);
+}
+
+double scalbn(double x, int n) { return ldexp(x, n); }
+
+double frexp(double x, int *exponent) {
+    *exponent = 0;
+    if (x == 0 || !isfinite(x)) return x;
+    if (fabs(x) < 0x1p-1022) x *= 0x1p64, *exponent = -64;
+    long long bits = __bits_of(x);
+    *exponent += (int)(bits >> 52 & 0x7ff) - 1022;
+    return __from_bits(bits & ~(0x7ffLL << 52) | 1022LL << 52);
+}
+
+int ilogb(double x) {
+    int exponent;
+    frexp(x, &exponent);
+    return exponent - 1;
+}
+
+// Long division in which each subtraction is exact.
+double fmod(double x, double y) {
+    double rest = fabs(x), step = y = fabs(y);
+    if (!isfinite(x) || !(y > 0)) return 0.0 / 0.0;
+    if (rest < y) return x;
+    while (step * 2 <= rest) step *= 2;
+    for (; step >= y; step /= 2)
+        if (rest >= step) rest -= step;
+    return copysign(rest, x);
+}
+
+double remainder(double x, double y) {
+    y = fabs(y);
+    double rest = fabs(fmod(x, 2 * y));
+    if (rest > y / 2) {
+        rest -= y;
+        if (rest >= y / 2) rest -= y;
+    }
+    return signbit(x) ? -rest : rest;
+}
+
+float modff(float x, float *whole) {
+    double wide, fraction = modf(x, &wide);
+    *whole = wide;
+    return fraction;
+}
+
+// Going through double is exact for all of these.
+float truncf(float x) { return trunc(x); }
+float rintf(float x) { return rint(x); }
+float nearbyintf(float x) { return nearbyint(x); }
+float floorf(float x) { return floor(x); }
+float ceilf(float x) { return ceil(x); }
+float roundf(float x) { return round(x); }
+float copysignf(float x, float y) { return copysign(x, y); }
+float fmodf(float x, float y) { return fmod(x, y); }
+float remainderf(float x, float y) { return remainder(x, y); }
+float fdimf(float x, float y) { return fdim(x, y); }
+long lroundf(float x) { return lround(x); }
+long lrintf(float x) { return lrint(x); }
+float ldexpf(float x, int n) { return ldexp(x, n); }
+float scalbnf(float x, int n) { return ldexp(x, n); }
+float frexpf(float x, int *exponent) { return frexp(x, exponent); }

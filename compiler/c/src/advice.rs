@@ -1,0 +1,87 @@
+//! The wording that several stages share, and guesses at what the user meant.
+
+use crate::context::{Problem, Span};
+use crate::{library, limits};
+
+/// Suggests the candidate that is a slip of the fingers away from `name`.
+pub fn did_you_mean<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
+    let lower = name.to_lowercase();
+    let allowed = (name.len() / 3).min(3);
+    let near = candidates.filter(|other| {
+        *other != name && other.len().abs_diff(name.len()) <= allowed && other.len() < 64
+    });
+    let (distance, best) = near
+        .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other))
+        .min()?;
+    (distance <= allowed).then(|| format!("did you mean `{best}`?"))
+}
+
+pub fn argument_count(callee: &str, wanted: usize, given: usize) -> String {
+    let how = if given < wanted { "few" } else { "many" };
+    format!("too {how} arguments: {callee} takes {wanted}, not {given}")
+}
+
+pub fn source_too_large(span: Span) -> Problem {
+    let mebibytes = limits::SOURCE_BYTES >> 20;
+    Problem::error(span, format!("the source is larger than {mebibytes} MiB"))
+}
+
+pub fn data_too_large(span: Span, what: &str) -> Problem {
+    let mebibytes = limits::DATA_BYTES >> 20;
+    Problem::error(
+        span,
+        format!("{what} needs more than the machine's {mebibytes} MiB of data"),
+    )
+}
+
+pub fn unsupported(span: Span, feature: &str) -> Problem {
+    Problem::error(span, format!("there is no support for {feature}"))
+        .help("programs are sequential C that uses standard input and output")
+}
+
+pub fn cplusplus(span: Span, what: &str) -> Problem {
+    Problem::error(span, format!("{what} is C++, and only C is compiled here"))
+        .help("use <stdio.h> with `printf` and `scanf`, arrays, structures and `malloc`")
+}
+
+pub fn missing_header(name: &str, span: Span) -> Problem {
+    let feature = match name {
+        "pthread.h" | "threads.h" | "omp.h" | "mpi.h" | "semaphore.h" => "threads",
+        "stdatomic.h" => "atomics",
+        "complex.h" | "tgmath.h" => "`_Complex` numbers",
+        "setjmp.h" => "`setjmp` and `longjmp`",
+        "signal.h" => "signals",
+        "wchar.h" | "wctype.h" | "locale.h" => "locales and wide-character functions",
+        "windows.h" | "conio.h" | "fcntl.h" | "dirent.h" => "calls to an operating system",
+        "iostream.h" | "bits/stdc++.h" => return cplusplus(span, &format!("`<{name}>`")),
+        _ if !name.contains('.') && library::header(&format!("{name}.h")).is_none()
+            || name == "string" =>
+        {
+            return cplusplus(span, &format!("`<{name}>`"));
+        }
+        _ => {
+            let mut problem = Problem::error(span, format!("cannot find `{name}`"));
+            problem.help = did_you_mean(name, library::HEADERS.iter().map(|header| header.name));
+            return problem;
+        }
+    };
+    unsupported(span, &format!("{feature} (`<{name}>`)"))
+}
+
+/// Explains an undeclared name that belongs to C++ or to a part of C that is left out.
+pub fn foreign_name(name: &str, span: Span) -> Option<Problem> {
+    let feature = match name {
+        "using" | "namespace" | "class" | "template" | "cout" | "cin" | "cerr" | "endl" | "std"
+        | "new" | "delete" | "public" | "private" | "constexpr" | "static_cast" | "try" => {
+            return Some(cplusplus(span, &format!("`{name}`")));
+        }
+        "fopen" | "freopen" | "fclose" | "fseek" | "ftell" | "rewind" | "tmpfile" => "files",
+        "setjmp" | "longjmp" | "jmp_buf" => "jumps out of functions",
+        "fork" | "system" | "sleep" | "usleep" => "calls to an operating system",
+        _ if name.starts_with("pthread_") || name.starts_with("thrd_") => "threads",
+        _ if name.starts_with("atomic_") || name.starts_with("__sync_") => "atomics",
+        "__int128" | "__int128_t" | "__uint128_t" => "128-bit integers",
+        _ => return None,
+    };
+    Some(unsupported(span, &format!("{feature} (`{name}`)")))
+}

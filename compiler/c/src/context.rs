@@ -1,0 +1,174 @@
+//! What every stage shares: the files, the spellings of tokens, and the problems found so far.
+
+use crate::files::{Files, Position};
+use crate::lex::{Names, Symbol, Token};
+use crate::{Diagnostic, Diagnostics, Severity, limits};
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use dilp_ir::Origin;
+
+/// Says that an error has been reported, and that the construct at hand is given up.
+#[derive(Clone, Copy, Debug)]
+pub struct Reported;
+
+pub type Checked<T> = Result<T, Reported>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ExpansionId(u32);
+entity_impl!(ExpansionId, "expansion");
+
+/// Where some text is spelled, and the use of a macro that brought it into the program.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    pub start: Position,
+    pub end: Position,
+    pub expansion: PackedOption<ExpansionId>,
+}
+
+impl Span {
+    /// The empty span where this one ends.
+    pub fn after(self) -> Span {
+        Span {
+            start: self.end,
+            ..self
+        }
+    }
+}
+
+/// One use of a macro.
+pub struct Expansion {
+    pub name: Symbol,
+    /// The name of the outermost macro, where the user wrote it.
+    pub written_at: Span,
+}
+
+/// A diagnostic before it is located and rendered.
+pub struct Problem {
+    pub severity: Severity,
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+    pub notes: Vec<(Span, String)>,
+}
+
+impl Problem {
+    pub fn error(span: Span, message: impl Into<String>) -> Problem {
+        Problem {
+            severity: Severity::Error,
+            span,
+            message: message.into(),
+            help: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn warning(span: Span, message: impl Into<String>) -> Problem {
+        Problem {
+            severity: Severity::Warning,
+            ..Problem::error(span, message)
+        }
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Problem {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn note(mut self, span: Span, message: impl Into<String>) -> Problem {
+        self.notes.push((span, message.into()));
+        self
+    }
+}
+
+#[derive(Default)]
+pub struct Context {
+    pub files: Files,
+    pub names: Names,
+    pub expansions: PrimaryMap<ExpansionId, Expansion>,
+    problems: Vec<Problem>,
+    /// Nothing more is worth reading or reporting.
+    pub halted: bool,
+}
+
+impl Context {
+    pub fn text(&self, token: Token) -> &str {
+        self.names.text(token.text)
+    }
+
+    /// Where the user wrote the text, or the macro that gave it.
+    pub fn written_at(&self, span: Span) -> Span {
+        let expansion = span.expansion.expand();
+        expansion.map_or(span, |id| self.expansions[id].written_at)
+    }
+
+    pub fn origin(&self, span: Span) -> Origin {
+        self.files.at(self.written_at(span).start).origin
+    }
+
+    pub fn line(&self, span: Span) -> u32 {
+        let position = self.written_at(span).start;
+        self.files.at(position).line(position)
+    }
+
+    /// From the start of `first` to the end of `last`, if they stand in that order in one text.
+    pub fn join(&self, first: Span, last: Span) -> Span {
+        let (first, last) = if first.expansion == last.expansion {
+            (first, last)
+        } else {
+            (self.written_at(first), self.written_at(last))
+        };
+        Span {
+            end: first.end.max(last.end),
+            ..first
+        }
+    }
+
+    fn count(&self, severity: Severity) -> usize {
+        let alike = |problem: &&Problem| problem.severity == severity;
+        self.problems.iter().filter(alike).count()
+    }
+
+    pub fn report(&mut self, problem: Problem) -> Reported {
+        let repeated = self.problems.iter().any(|known| {
+            self.written_at(known.span).start == self.written_at(problem.span).start
+                && known.severity == problem.severity
+        });
+        let full = self.count(problem.severity) == limits::DIAGNOSTICS;
+        self.halted |= full && problem.severity == Severity::Error;
+        if !(self.halted || repeated || full) {
+            self.problems.push(problem);
+        }
+        Reported
+    }
+
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
+        self.report(Problem::error(span, message))
+    }
+
+    /// Reports an error that makes all later ones meaningless.
+    pub fn halt(&mut self, problem: Problem) -> Reported {
+        if !self.halted {
+            self.problems.push(problem);
+        }
+        self.halted = true;
+        Reported
+    }
+
+    pub fn too_deep(&mut self, span: Span) -> Reported {
+        let message = format!("nested more than {} deep", limits::NESTING);
+        self.halt(Problem::error(span, message).help("split it into smaller parts"))
+    }
+
+    /// Fails if any error has been reported.
+    pub fn check(&self) -> Checked<()> {
+        match self.count(Severity::Error) {
+            0 => Ok(()),
+            _ => Err(Reported),
+        }
+    }
+
+    pub fn diagnostics(&self) -> Diagnostics {
+        let locate = |problem| Diagnostic::new(self, problem);
+        Diagnostics(self.problems.iter().map(locate).collect())
+    }
+}
