@@ -8,15 +8,15 @@ export function showTooltips(): void {
   tooltip.role = "tooltip";
   // A popover is drawn above dialogs, and no scrolling pane clips it.
   tooltip.popover = "manual";
-  document.body.append(tooltip);
 
-  const hide = () => tooltip.togglePopover(false);
+  const hide = () => tooltip.remove();
   const show = ({ target }: Event) => {
     hide();
     const owner = target instanceof Element ? target.closest("[data-tip]") : null;
     if (!owner) return;
     tooltip.textContent = owner.getAttribute("data-tip");
-    tooltip.togglePopover(true);
+    document.body.append(tooltip);
+    tooltip.showPopover();
     const anchor = owner.getBoundingClientRect();
     const { offsetWidth: width, offsetHeight: height } = tooltip;
     const left = Math.min(anchor.left, innerWidth - width - MARGIN);

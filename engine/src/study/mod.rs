@@ -133,9 +133,11 @@ impl Study {
     /// The baseline, in words.
     pub fn baseline_name(&self) -> String {
         let first = &self.series[0];
+        let label = &first.points[0].label;
         match self.baseline {
             Baseline::FirstSeries => first.name.clone(),
-            Baseline::FirstOfAll | Baseline::FirstOfItsSeries => first.points[0].label.clone(),
+            _ if label.parse::<u32>().is_ok() => format!("{} {label}", self.axis),
+            Baseline::FirstOfAll | Baseline::FirstOfItsSeries => label.clone(),
         }
     }
 }

@@ -190,7 +190,7 @@ impl Form {
         html! {
             <>
                 { self.choice::<Placement>("Placement", "best and worst are annealed; exact searches by branch and bound.", &PLACEMENTS, |options| &mut options.placement) }
-                { self.choice("Placement counts", "The words whose distances placement adds up.", &traffic, |options| &mut options.traffic) }
+                { self.choice("Counting", "The words whose distances placement adds up.", &traffic, |options| &mut options.traffic) }
                 { self.toggle("Bang", "An instruction sends its own result.", |options| &mut options.peepholes.bang) }
                 { self.toggle("Use", "An instruction reads its operand straight from the network.", |options| &mut options.peepholes.direct_use) }
                 { self.toggle("Queue Allocation", "Words may cross and wait in the queues, as far as there is room.", |options| &mut options.peepholes.queue_allocation) }
