@@ -31,8 +31,10 @@ pub fn svg(block: &BlockRecord) -> String {
         picture.size.height + 2.0 * MARGIN,
     );
     let mut text = format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' viewBox='0 0 {width} {height}' font-family='monospace' text-anchor='middle'>\n\
-         <title>{} {}</title>\n<rect width='100%' height='100%' fill='white'/>\n<g transform='translate({MARGIN} {MARGIN})'>\n\
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' viewBox='0 0 \
+         {width} {height}' font-family='monospace' text-anchor='middle'>\n\
+         <title>{} {}</title>\n<rect width='100%' height='100%' fill='white'/>\n<g \
+         transform='translate({MARGIN} {MARGIN})'>\n\
          <path d='{}' fill='none' stroke='{CRITICAL}' stroke-width='9'/>\n",
         encode_text(&block.function),
         encode_text(&block.label),
@@ -47,7 +49,8 @@ pub fn svg(block: &BlockRecord) -> String {
         let (colour, weight) = (colour(edge), if edge.cut { 2.5 } else { 1.2 });
         let _ = writeln!(
             text,
-            "<g stroke='{colour}' stroke-width='{weight}'><path d='{}' fill='none' stroke-dasharray='{dashes}'/><path d='{}' fill='{colour}'/></g>",
+            "<g stroke='{colour}' stroke-width='{weight}'><path d='{}' fill='none' \
+             stroke-dasharray='{dashes}'/><path d='{}' fill='{colour}'/></g>",
             edge.arrow.shaft, edge.arrow.head,
         );
     }
@@ -56,9 +59,12 @@ pub fn svg(block: &BlockRecord) -> String {
         let middle = (width + BADGE_WIDTH) / 2.0;
         let _ = writeln!(
             text,
-            "<g transform='translate({x:.0} {y:.0})'><rect width='{width}' height='{height}' rx='6' fill='{}' stroke='{PLAIN}' stroke-width='{}'/>\
-             <path d='M{BADGE_WIDTH} 0v{height}' stroke='{PLAIN}'/><text x='{}' y='25' font-size='13'>{}</text>\
-             <text x='{middle}' y='18' font-size='15' font-weight='bold'>{}</text><text x='{middle}' y='33' font-size='11'>{}</text></g>",
+            "<g transform='translate({x:.0} {y:.0})'><rect width='{width}' height='{height}' \
+             rx='6' fill='{}' stroke='{PLAIN}' stroke-width='{}'/>\
+             <path d='M{BADGE_WIDTH} 0v{height}' stroke='{PLAIN}'/><text x='{}' y='25' \
+             font-size='13'>{}</text>\
+             <text x='{middle}' y='18' font-size='15' font-weight='bold'>{}</text><text \
+             x='{middle}' y='33' font-size='11'>{}</text></g>",
             fill(node),
             if node.critical { 2.5 } else { 1.0 },
             BADGE_WIDTH / 2.0,

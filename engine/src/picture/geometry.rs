@@ -51,7 +51,8 @@ impl Rect {
     }
 }
 
-/// One or more arrows as SVG path data. The heads are apart so that a dashed shaft can have a solid head.
+/// One or more arrows as SVG path data. The heads are apart so that a dashed shaft can have a solid
+/// head.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Arrow {
     pub shaft: String,

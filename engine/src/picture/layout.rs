@@ -308,7 +308,8 @@ impl Grid {
             arrivals[link.lower()].push(index);
         }
         for (target, mut arriving) in boxes.iter().zip(arrivals) {
-            // Links share the top of their box in the order in which they come, so that none cross there.
+            // Links share the top of their box in the order in which they come, so that none cross
+            // there.
             let last_x = |&index: &usize| paths[index].last().map_or(0.0, |point| point.x);
             arriving.sort_by(|one, other| last_x(one).total_cmp(&last_x(other)));
             let pitch = target.size.width / (arriving.len() + 1) as f32;

@@ -71,7 +71,8 @@ pub struct TileBoxProps {
     pub children: Html,
 }
 
-/// A canvas picks it by its tile's number. Keyed by partition, it glides when the placement changes.
+/// A canvas picks it by its tile's number. Keyed by partition, it glides when the placement
+/// changes.
 #[component]
 pub fn TileBox(props: &TileBoxProps) -> Html {
     let Rect { corner, size } = props.floor.rect(props.tile);

@@ -30,7 +30,8 @@ impl Query for BlocksQuery {
 
     fn answer(self, work: &mut Work) -> Blocks {
         let Some(records) = work.session.records() else {
-            let reason = "This run is of assembly text, so the compiler made no graph for it. Mesh, Run and Code show it.";
+            let reason = "This run is of assembly text, so the compiler made no graph for it. \
+                Mesh, Run and Code show it.";
             return Blocks::None(reason.to_owned());
         };
         let Some(chosen) = choose(&records.blocks, self.0) else {
@@ -140,7 +141,8 @@ impl Blocks {
             return Html::default();
         };
         let onchange = store.callback(|block| Action::Select(Selection::of_block(Some(block))));
-        let tip = "A block is a straight run of code with no branch into it. The list has the hottest first, with each one's estimated share of the cycles.";
+        let tip = "A block is a straight run of code with no branch into it. The list has the \
+            hottest first, with each one's estimated share of the cycles.";
         html! {
             <Choice<usize> label="Block" {tip} options={names.clone()} value={*chosen} {onchange} />
         }

@@ -23,9 +23,11 @@ const SUBJECTS: &[(Subject, &str)] = &[
 const MOST_KEPT: usize = 4;
 
 const COST: &str = "What the annealer tries to lower. For placement it is the sum of words × hops.";
-const TEMPERATURE: &str = "Sets how large a rise in cost is likely to be kept. Each step multiplies it by the cooling rate.";
+const TEMPERATURE: &str = "Sets how large a rise in cost is likely to be kept. Each step \
+    multiplies it by the cooling rate.";
 const ACCEPTANCE: &str = "The share of the moves tried at one temperature that were kept.";
-const CHANCE: &str = "A move that does not raise the cost is always kept. One that raises it by Δ at temperature T is kept with chance exp(−Δ / T).";
+const CHANCE: &str = "A move that does not raise the cost is always kept. One that raises it by \
+    Δ at temperature T is kept with chance exp(−Δ / T).";
 
 #[component]
 pub fn AnnealTab() -> Html {

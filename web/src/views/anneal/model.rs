@@ -140,10 +140,12 @@ fn placement(placement: &PlacementRecord, mesh: Mesh) -> Option<(Vec<Frame>, Sce
 fn why_not_partitioned(records: &Records, block: &BlockRecord) -> &'static str {
     match block.region.and_then(|region| records.regions.get(region)) {
         Some(region) if region.shape == Shape::Replicated => {
-            "This loop needed no annealing: its iterations are independent, so every tile runs the whole graph on its own share. The strategy reptile anneals it instead."
+            "This loop needed no annealing: its iterations are independent, so every tile runs \
+             the whole graph on its own share. The strategy reptile anneals it instead."
         }
         Some(_) => {
-            "This block was not annealed: none of its operations is free to move, or it is too cold to be worth the time."
+            "This block was not annealed: none of its operations is free to move, or it is too \
+             cold to be worth the time."
         }
         None => {
             "This block was not annealed: the critical tile runs it alone. Pick a hotter block."
@@ -157,11 +159,14 @@ fn why_not_placed(records: &Records, options: &Options) -> &'static str {
         .iter()
         .any(|region| region.shape == Shape::Replicated)
     {
-        "Placement was not annealed: tiles that share a loop stand in a chain, each beside the next."
+        "Placement was not annealed: tiles that share a loop stand in a chain, each beside the \
+         next."
     } else if options.placement == Placement::Exact {
-        "Placement was not annealed: the exact one is found by branch and bound. Choose Best in the Mesh tab."
+        "Placement was not annealed: the exact one is found by branch and bound. Choose Best in \
+         the Mesh tab."
     } else {
-        "Placement was not annealed: no words pass between partitions, so every placement costs the same."
+        "Placement was not annealed: no words pass between partitions, so every placement costs \
+         the same."
     }
 }
 
@@ -189,7 +194,9 @@ fn frames(annealing: &Annealing, describe: impl Fn(MoveRecord) -> String) -> Vec
         percent_accepted: frames.first().map_or(0.0, |frame| frame.percent_accepted),
         assignment: annealing.start.clone(),
         sample: None,
-        story: "The start. While it is hot, even moves that raise the cost are often kept, which is how the annealer climbs out of a poor answer.".to_owned(),
+        story: "The start. While it is hot, even moves that raise the cost are often kept, \
+            which is how the annealer climbs out of a poor answer."
+            .to_owned(),
     };
     let last = frames.last().unwrap_or(&start);
     let tried: u64 = annealing
@@ -202,7 +209,8 @@ fn frames(annealing: &Annealing, describe: impl Fn(MoveRecord) -> String) -> Vec
         assignment: annealing.best.clone(),
         sample: None,
         story: format!(
-            "{tried} moves took the cost from {} to {}, and this is the best that was seen. Press Play to watch it cool.",
+            "{tried} moves took the cost from {} to {}, and this is the best that was seen. \
+             Press Play to watch it cool.",
             figure(annealing.start_cost),
             figure(last.best_cost)
         ),

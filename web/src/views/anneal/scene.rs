@@ -1,4 +1,5 @@
-//! One frame of an annealing run: the graph in that frame's colours, or the partitions on its tiles.
+//! One frame of an annealing run: the graph in that frame's colours, or the partitions on its
+//! tiles.
 
 use super::model::{AnnealModel, Frame, Scene};
 use crate::components::{Canvas, Empty, Floor, TileBox};
@@ -94,7 +95,8 @@ fn placement(mesh: Mesh, words: &[Vec<f64>], frame: &Frame) -> Html {
         let idle = partition > 0
             && (partition >= count || (0..count).all(|other| between((partition, other)) == 0.0));
         html! {
-            <TileBox key={partition} {floor} tile={tile(partition)} {partition} {idle} selected={moved}>
+            <TileBox key={partition} {floor} tile={tile(partition)} {partition} {idle}
+                selected={moved}>
                 <text class="placed" x="48" y="52">{ partition }</text>
                 <text class="placed-on" x="48" y="78">{ format!("tile {}", tile(partition)) }</text>
             </TileBox>

@@ -79,7 +79,8 @@ impl Query for ListingQuery {
         let caption = if sheet.trails.is_empty() {
             "No word was seen to pass between these instructions."
         } else {
-            "Pick an instruction that sends or receives, to follow its word. ←0 is a word from tile 0, and →2 one for tile 2."
+            "Pick an instruction that sends or receives, to follow its word. ←0 is a word from \
+             tile 0, and →2 one for tile 2."
         };
         Listing {
             sheet: Rc::new(sheet),
@@ -207,7 +208,8 @@ struct Lister<'a> {
 }
 
 impl Lister<'_> {
-    /// From the label before the first instruction that serves one of `nodes` to the one after the last.
+    /// From the label before the first instruction that serves one of `nodes` to the one after the
+    /// last.
     fn span_of(&self, unit: Unit, nodes: &BTreeSet<u32>) -> Option<Range<u32>> {
         let serves = |point: &CodePoint| {
             self.program

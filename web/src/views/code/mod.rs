@@ -67,7 +67,9 @@ pub fn CodeTab() -> Html {
             </div>
             { match *page {
                 Page::Tiles => html! { <Tiles {block} peephole={None} /> },
-                Page::Peepholes if compiled => html! { <Tiles {block} peephole={Some(*peephole)} /> },
+                Page::Peepholes if compiled => html! {
+                    <Tiles {block} peephole={Some(*peephole)} />
+                },
                 Page::Peepholes => html! { <Empty>{ NOT_COMPILED }</Empty> },
                 Page::Passes => html! { <PassList /> },
                 Page::Edit => html! { <edit::Edit /> },

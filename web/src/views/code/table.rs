@@ -158,7 +158,8 @@ pub fn Table(TableProps { sheet }: &TableProps) -> Html {
             <svg class="sheet-headings" viewBox={format!("0 0 {width} 28")}>
                 for (_, (column, span)) in columns() { { heading(column, span) } }
             </svg>
-            <svg class="picture" viewBox={format!("0 0 {width} {height}")} width={width.to_string()}>
+            <svg class="picture" viewBox={format!("0 0 {width} {height}")}
+                width={width.to_string()}>
                 <g>{ for body }</g>
                 { joins(sheet, &ruler, &light, &rows) }
             </svg>
@@ -293,7 +294,8 @@ fn draw_row(
             <rect y={(y + 1.0).to_string()} width={width.to_string()} height="18" rx="3" />
             <text y={(y + 15.0).to_string()}>{ format!("{sign}{}", row.text) }</text>
             if !peers.is_empty() {
-                <text class="peers" x={(width - 4.0).to_string()} y={(y + 15.0).to_string()}>{ peers }</text>
+                <text class="peers" x={(width - 4.0).to_string()}
+                    y={(y + 15.0).to_string()}>{ peers }</text>
             }
         </g>
     }

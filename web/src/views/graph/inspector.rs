@@ -29,12 +29,13 @@ pub fn pin(store: &Store, model: &GraphModel, shape: &NodeShape, partition: Opti
 pub fn inspector(store: &Store, model: &GraphModel, onpin: Callback<Option<PartitionId>>) -> Html {
     let selected = store.selection.node.and_then(|node| model.nodes.get(&node));
     let moved = model.pins.len();
+    let force = store.setter(|request, split| request.options.force_split = split);
     let undo = store.setter(|request, _| request.options.pins.clear());
     html! {
         <aside class="side" aria-label="About this block">
             <p class="story">{ &model.story.text }</p>
             if let Some(split) = model.story.other_split {
-                <button onclick={store.setter(move |request, _| request.options.force_split = split)}>
+                <button onclick={force.reform(move |_| split)}>
                     { if split { "Run the best split" } else { "Run it unsplit" } }
                 </button>
             }
@@ -43,7 +44,8 @@ pub fn inspector(store: &Store, model: &GraphModel, onpin: Callback<Option<Parti
                 if let Some(node) = selected {
                     { description(model, node) }
                 } else if model.nodes.keys().any(|&node| model.is_movable(node)) {
-                    <p class="muted">{ "Drag a node onto another partition, and the cycles change." }</p>
+                    <p class="muted">{ "Drag a node onto another partition, and the cycles \
+                        change." }</p>
                 }
                 { partitions(model, selected, onpin) }
                 if moved > 0 {
@@ -104,7 +106,9 @@ fn partitions(
         if model.nodes.keys().any(|&node| model.is_movable(node)) {
             <div class="partitions">
                 { for model.tiles.iter().enumerate().map(button) }
-                if pinned.is_some() { <button onclick={onpin.reform(|_| None)}>{ "Unpin" }</button> }
+                if pinned.is_some() {
+                    <button onclick={onpin.reform(|_| None)}>{ "Unpin" }</button>
+                }
             </div>
         }
     }

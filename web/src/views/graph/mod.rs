@@ -60,7 +60,8 @@ pub fn GraphTab() -> Html {
                     onchange={move |on| whole_function.set(on)} />
                 if let Some(folding) = model.folding {
                     <Toggle label="Fold copies" value={folding == Folding::Folded} onchange={fold}
-                        tip="Draws an operation once for all the unrolled iterations that repeat it." />
+                        tip="Draws an operation once for all the unrolled iterations that \
+                            repeat it." />
                 }
                 { finder(&store, &model, search.clone()) }
             </div>
@@ -70,7 +71,8 @@ pub fn GraphTab() -> Html {
                         { canvas(&store, &model, picture, &search) }
                         { legend(&model, picture) }
                     } else {
-                        <Empty>{ format!("More than {MOST_SHAPES} operations are too many to draw.") }</Empty>
+                        <Empty>{ format!("More than {MOST_SHAPES} operations are too many to \
+                            draw.") }</Empty>
                     }
                 </div>
                 { inspector::inspector(&store, &model, onpin) }
@@ -198,18 +200,23 @@ fn legend(model: &GraphModel, picture: &GraphPicture) -> Html {
     };
     html! {
         <ul class="legend">
-            { key("operand", "operand", "One operation's result, which another needs. The number on a node is its partition: the work of one tile.") }
-            { key("cut", "cut edge", "An operand that crosses from one partition to another, over the network.") }
+            { key("operand", "operand", "One operation's result, which another needs. The \
+                number on a node is its partition: the work of one tile.") }
+            { key("cut", "cut edge", "An operand that crosses from one partition to another, \
+                over the network.") }
             if model.recurrence.is_empty() {
-                { key("marked", "critical path", "The longest chain of operations, each waiting for the one before.") }
+                { key("marked", "critical path", "The longest chain of operations, each waiting \
+                    for the one before.") }
             } else {
-                { key("marked", "recurrence", "The chain from one iteration to the next that sets the loop's pace.") }
+                { key("marked", "recurrence", "The chain from one iteration to the next that \
+                    sets the loop's pace.") }
             }
             if has(EdgeKind::Carried) {
                 { key("carried", "next iteration", "An operand that the next iteration uses.") }
             }
             if has(EdgeKind::Order) {
-                { key("order", "memory order", "Two accesses that may touch the same bytes, and so keep their order.") }
+                { key("order", "memory order", "Two accesses that may touch the same bytes, and \
+                    so keep their order.") }
             }
         </ul>
     }

@@ -144,7 +144,8 @@ impl GraphQuery {
 const LENGTH: &str =
     "Cycles from the block's first instruction to its last, as the compiler scheduled it.";
 const SEQUENTIAL: &str = "The same block, scheduled with every operation on one tile.";
-const CRITICAL_PATH: &str = "The longest chain of operations, each waiting for the one before. No number of tiles can beat it.";
+const CRITICAL_PATH: &str = "The longest chain of operations, each waiting for the one before. \
+    No number of tiles can beat it.";
 const INTERVAL: &str =
     "Cycles from the start of one iteration to the start of the next, once the pipeline is full.";
 const WORDS: &str = "Operands that cross from one tile to another each time the block runs.";

@@ -62,11 +62,14 @@ impl Schedule {
         let tile_of =
             |partition: PartitionId| tiles.get(partition.0 as usize).copied().unwrap_or_default();
         let used: BTreeSet<PartitionId> = block.nodes.iter().map(|node| node.partition).collect();
-        let limit = block.pace.as_ref().map(|pace| &pace.limit);
+        let busiest = match block.pace.as_ref().map(|pace| &pace.limit) {
+            Some(&PaceLimit::Tile { tile, .. }) => Some(tile),
+            _ => None,
+        };
         let row = |partition| Row {
             tile: tile_of(partition),
             partition,
-            sets_pace: matches!(limit, Some(PaceLimit::Tile { tile, .. }) if *tile == tile_of(partition)),
+            sets_pace: busiest == Some(tile_of(partition)),
         };
         let rows: Vec<Row> = used.into_iter().map(row).collect();
         let end = block
@@ -140,12 +143,14 @@ impl Schedule {
         let (title, definition) = if self.steady_state {
             (
                 "Steady state",
-                "One interval of the pipelined loop. Paler cells belong to iterations that began earlier.",
+                "One interval of the pipelined loop. Paler cells belong to iterations that \
+                 began earlier.",
             )
         } else {
             (
                 "Schedule",
-                "Each box is an operation, in the cycle in which its tile issues it; the tail lasts until its result is ready. Lines are operands that cross the network.",
+                "Each box is an operation, in the cycle in which its tile issues it; the tail \
+                 lasts until its result is ready. Lines are operands that cross the network.",
             )
         };
         let stride = (self.cycles as usize).div_ceil(120).next_power_of_two() * 5;

@@ -47,11 +47,13 @@ impl Story {
                 other_split = (loses && options.force_split).then_some(false);
                 let verdict = match handed_over {
                     _ if block.length >= block.sequential_length => format!(
-                        "The split gains nothing: each operand that crosses waits {} cycles or more.",
+                        "The split gains nothing: each operand that crosses waits {} cycles or \
+                         more.",
                         options.machine.transit(1)
                     ),
                     Some(region) => format!(
-                        "Starting and stopping the other tiles costs more than that: {} cycles in all, against {}.",
+                        "Starting and stopping the other tiles costs more than that: {} cycles \
+                         in all, against {}.",
                         region.estimated_cycles, region.sequential_cycles
                     ),
                     None => limit(block),
@@ -91,7 +93,8 @@ fn paced(pace: &Pace) -> String {
         }
         PaceLimit::Recurrence { cycles, .. } => {
             format!(
-                "A recurrence sets the pace: each needs a value that the one before takes {cycles} cycles to make"
+                "A recurrence sets the pace: each needs a value that the one before takes \
+                 {cycles} cycles to make"
             )
         }
     };

@@ -88,7 +88,8 @@ impl ArrayHome {
                 format!("{bytes} bytes, dealt {block} at a time over {tiles}")
             }
             (Some(block), _) => format!(
-                "{bytes} bytes, dealt {block} at a time over {tiles}, each with {} of its neighbours' on either side",
+                "{bytes} bytes, dealt {block} at a time over {tiles}, each with {} of its \
+                 neighbours' on either side",
                 self.border_bytes
             ),
         }

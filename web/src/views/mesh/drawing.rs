@@ -126,7 +126,8 @@ fn token(journey: &Journey, stop: usize) -> Html {
     let width = 20.0 + 11.0 * journey.name.chars().count() as f32;
     html! {
         <g class="token" style={format!("transform:translate({x}px,{y}px)")}>
-            <rect x={(-width / 2.0).to_string()} y="-16" width={width.to_string()} height="32" rx="16" />
+            <rect x={(-width / 2.0).to_string()} y="-16"
+                width={width.to_string()} height="32" rx="16" />
             <text y="6">{ &journey.name }</text>
         </g>
     }
@@ -146,13 +147,15 @@ pub fn loads(model: &MeshModel) -> Html {
                 y: south * distance + east * 16.0,
             }
         };
+        let ends = [STREET / 2.0, length - STREET / 2.0 - 8.0].map(along);
         let share = link.words as f32 / most as f32;
         let middle = along(length * if south == 0.0 { 0.5 } else { 0.4 });
         html! {
             <g class={classes!("load", (link.words == most).then_some("busiest"))}
                 style={format!("--lane:{:.1}", 2.0 + 11.0 * share)}>
-                { arrow("link", Arrow::line(&[along(STREET / 2.0), along(length - STREET / 2.0 - 8.0)], 11.0)) }
-                <text x={middle.x.to_string()} y={middle.y.to_string()}>{ brief(link.words as f64) }</text>
+                { arrow("link", Arrow::line(&ends, 11.0)) }
+                <text x={middle.x.to_string()}
+                    y={middle.y.to_string()}>{ brief(link.words as f64) }</text>
             </g>
         }
     };
@@ -209,7 +212,8 @@ pub fn matrix(words: &[Vec<f64>]) -> Html {
     let side = partitions.len() + 1;
     html! {
         <svg class="matrix" role="img" aria-label="Words from each partition to each other"
-            viewBox={format!("0 0 {} {}", 40 * side, 26 * side)} style={format!("max-width:{}rem", 3 * side)}>
+            viewBox={format!("0 0 {} {}", 40 * side, 26 * side)}
+            style={format!("max-width:{}rem", 3 * side)}>
             { for cells }
         </svg>
     }

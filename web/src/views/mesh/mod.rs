@@ -34,8 +34,10 @@ const PLACEMENTS: &[(Placement, &str)] = &[
     (Placement::Worst, "Worst"),
     (Placement::Exact, "Exact"),
 ];
-const PLACEMENT: &str = "Which tile each partition gets. Best and worst are annealed; exact is found by branch and bound.";
-const MATRIX: &str = "The words that each partition, down the side, sends to each other, along the top, in the whole run.";
+const PLACEMENT: &str = "Which tile each partition gets. Best and worst are annealed; exact is \
+    found by branch and bound.";
+const MATRIX: &str = "The words that each partition, down the side, sends to each other, along \
+    the top, in the whole run.";
 const LISTED_OPERANDS: usize = 200;
 
 /// An operand that is followed hop by hop.
@@ -108,7 +110,8 @@ fn first_layer(model: &MeshModel) -> Layer {
     }
 }
 
-/// The journey that was picked here while it still suits the selection, or the selected node's first.
+/// The journey that was picked here while it still suits the selection, or the selected node's
+/// first.
 fn followed(model: &MeshModel, selection: Selection, picked: Option<Followed>) -> Option<Followed> {
     let journeys = &model.routes.journeys;
     let suits = |picked: &Followed| {
@@ -209,7 +212,8 @@ impl Pane {
                 <Choice<Option<TileId>> label="Drag a tile, or swap" options={options.clone()}
                     value={selected} onchange={self.callback(Pane::select_tile)} />
                 if selected.is_some() {
-                    <Choice<Option<TileId>> label="with" {options} value={None::<TileId>} onchange={swap} />
+                    <Choice<Option<TileId>> label="with" {options} value={None::<TileId>}
+                        onchange={swap} />
                 }
                 if swaps > 0 {
                     <button onclick={self.store.setter(|request, _| request.options.swaps.clear())}>
@@ -240,7 +244,8 @@ impl Pane {
                 <section>
                     for array in &model.arrays { { array.draw(&model.tiles) } }
                     if model.arrays.is_empty() {
-                        <p>{ "There are no static arrays: values live in registers and on the stack." }</p>
+                        <p>{ "There are no static arrays: values live in registers and on the \
+                            stack." }</p>
                     }
                 </section>
             },
@@ -249,6 +254,7 @@ impl Pane {
 
     fn operands(&self) -> Html {
         let journeys = &self.model.routes.journeys;
+        let followed = self.followed.map(|followed| followed.journey);
         let chip = |tile: TileId| {
             let class = classes!("chip", part_class(self.model.tiles[tile.index()].partition));
             html! { <span {class}>{ format!("tile {tile}") }</span> }
@@ -259,8 +265,9 @@ impl Pane {
                 <div class="operands">
                     for (index, journey) in journeys.iter().enumerate().take(LISTED_OPERANDS) {
                         <button onclick={self.callback(move |pane, _| pane.follow(index))}
-                            aria-pressed={self.followed.is_some_and(|it| it.journey == index).to_string()}>
-                            <code>{ &journey.name }</code>{ chip(journey.from) }{ "→" }{ chip(journey.to) }
+                            aria-pressed={(followed == Some(index)).to_string()}>
+                            <code>{ &journey.name }</code>
+                            { chip(journey.from) }{ "→" }{ chip(journey.to) }
                         </button>
                     }
                 </div>
@@ -296,7 +303,8 @@ impl Pane {
 fn busiest(model: &MeshModel) -> String {
     match model.links.iter().max_by_key(|link| link.words) {
         Some(link) => format!(
-            "Each arrow counts the words that crossed a link in the run. The busiest, from tile {} to tile {}, carried {}; a link takes one a cycle.",
+            "Each arrow counts the words that crossed a link in the run. The busiest, from tile \
+             {} to tile {}, carried {}; a link takes one a cycle.",
             link.from, link.to, link.words
         ),
         None => "No word crossed a link: the run stayed on one tile.".to_owned(),

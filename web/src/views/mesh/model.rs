@@ -130,7 +130,8 @@ impl Query for MeshQuery {
     }
 }
 
-const COST: &str = "The sum of words × hops between partitions, as the profile predicts it. Placement tries to lower it.";
+const COST: &str = "The sum of words × hops between partitions, as the profile predicts it. \
+    Placement tries to lower it.";
 const HOPS: &str = "How often a word crossed a link, counted by the simulator.";
 const CYCLES: &str = "The simulator's count for the code in focus.";
 
@@ -148,7 +149,8 @@ fn no_routes(compiled: bool, shape: Option<Shape>) -> &'static str {
             "Assembly text names no operands. Link load shows the words that its run sent."
         }
         Some(Shape::Replicated) => {
-            "No operand of this loop leaves its tile: each tile runs the whole body on its own data. Link load shows the words sent before and after."
+            "No operand of this loop leaves its tile: each tile runs the whole body on its own \
+             data. Link load shows the words sent before and after."
         }
         _ => "No operand of this block leaves its tile.",
     }
