@@ -142,7 +142,15 @@ impl Session {
 
     /// The machine just before `cycle`, or as far as the run has come if that is sooner.
     pub fn seek(&mut self, cycle: Cycle) -> &mut Simulator {
-        self.history.seek(cycle.min(self.simulator.now()))
+        self.visit(cycle).1
+    }
+
+    /// As [`Session::seek`], with the build beside the machine.
+    pub fn visit(&mut self, cycle: Cycle) -> (&Build, &mut Simulator) {
+        (
+            &self.build,
+            self.history.seek(cycle.min(self.simulator.now())),
+        )
     }
 
     /// For each of `cycles` that has run, the instructions that issued in it.
@@ -218,40 +226,18 @@ impl Session {
             .collect()
     }
 
-    /// The cycle in which the focus is first entered.
-    pub fn focus_start(&mut self) -> Cycle {
-        let entry = self
-            .program()
-            .focus
-            .map(|label| &self.program().labels[label]);
-        let entry = entry.map(|label| CodePoint {
-            unit: label.unit,
-            index: label.index,
-        });
-        entry
-            .and_then(|point| self.first_run(point, 0))
-            .unwrap_or(0)
+    /// The cycle in which the focus is first entered, or 0 until it is.
+    pub fn focus_start(&self) -> Cycle {
+        self.simulator.focus_start().unwrap_or(0)
     }
 
-    /// The cycle in which the focus first reaches the instruction that it runs most often.
-    pub fn hot_cycle(&mut self) -> Cycle {
-        let start = self.focus_start();
+    /// The instruction of the source's that the focus runs most often.
+    pub fn hottest(&self) -> Option<CodePoint> {
         let heat = |&point: &CodePoint| {
             Reverse((self.build.source_line(point).is_some(), self.issued(point)))
         };
-        let hottest = self
-            .processor_points()
+        self.processor_points()
             .filter(|&point| self.issued(point) > 0)
-            .min_by_key(heat);
-        hottest
-            .and_then(|point| self.first_run(point, start))
-            .unwrap_or(start)
-    }
-
-    fn first_run(&mut self, point: CodePoint, from: Cycle) -> Option<Cycle> {
-        match self.find(Breakpoint::Instruction(point), from) {
-            Search::Found(cycle) => Some(cycle),
-            Search::GaveUp(_) | Search::Never => None,
-        }
+            .min_by_key(heat)
     }
 }

@@ -94,8 +94,9 @@ impl Simulator {
         open.into_iter().chain([focus.closed[unit.index()]]).sum()
     }
 
-    pub fn in_focus(&self) -> bool {
-        self.state.focus.opened.is_some()
+    /// The cycle in which the focus was first entered.
+    pub fn focus_start(&self) -> Option<Cycle> {
+        self.state.focus.first
     }
 
     pub fn focus_cycles(&self) -> Cycle {

@@ -61,6 +61,8 @@ pub(crate) struct Focus {
     pub closed: Vec<Tally>,
     /// By unit, its whole tally when the present span began.
     pub opened: Option<Vec<Tally>>,
+    /// When the first span began.
+    pub first: Option<Cycle>,
 }
 
 /// A moment of a run to come back to. It shares memory with the run until that is written.
@@ -111,6 +113,7 @@ impl Simulator {
             focus: Focus {
                 opened: starts_in_focus.then(|| zeros.clone()),
                 closed: zeros,
+                first: starts_in_focus.then_some(0),
             },
             outcome: None,
             awake,
@@ -187,7 +190,7 @@ impl Simulator {
             if halted.is_some_and(|cycle| cycle <= self.state.now) {
                 self.state.outcome = Some(Outcome::Exit(0));
             } else if halted.is_none() && self.state.awake == Units::default() {
-                self.state.outcome = Some(Outcome::Deadlock(self.deadlock()));
+                self.state.outcome = Some(Outcome::Deadlock(self.waits_from(None)));
             } else if self.state.now >= self.max_cycles {
                 self.state.outcome = Some(Outcome::Limit(Limit::Cycles));
             } else if self.state.now >= until {
@@ -307,8 +310,10 @@ impl Simulator {
             self.state.focus = Focus {
                 closed: units.map(|unit| self.focus_tally(unit)).collect(),
                 opened: None,
+                first: self.state.focus.first,
             };
         } else if self.state.focus.opened.is_none() {
+            self.state.focus.first.get_or_insert(self.state.now);
             self.state.focus.opened = Some(units.map(|unit| self.tally(unit)).collect());
         }
     }

@@ -1,7 +1,7 @@
 //! The waits/holds graph: who waits for whom, and the cycle or chain in it that stops a run.
 
 use crate::{NEVER, QueueId, Simulator};
-use dilp_machine::{CodePoint, Unit};
+use dilp_machine::{CodePoint, TileId, Unit};
 use petgraph::algo::astar;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Bfs, Walker};
@@ -88,8 +88,9 @@ impl Simulator {
         waits
     }
 
-    /// Prefers a cycle that some processor waits on, and the nearest to the lowest such processor.
-    pub(crate) fn deadlock(&self) -> Deadlock {
+    /// Follows the waits of a tile's units, or else of the processors, to a cycle if there is one
+    /// and otherwise to a unit that waits for none.
+    pub fn waits_from(&self, tile: Option<TileId>) -> Deadlock {
         let mut graph = Graph::new();
         self.program()
             .mesh
@@ -103,7 +104,11 @@ impl Simulator {
             waits
                 .iter()
                 .map(|wait| wait.point.unit)
-                .filter(|unit| matches!(unit, Unit::Processor(_)))
+                .filter(|unit| {
+                    tile.map_or(matches!(unit, Unit::Processor(_)), |tile| {
+                        tile == unit.tile()
+                    })
+                })
                 .map(node)
         };
         let through_cycle = stuck().find_map(|start| {

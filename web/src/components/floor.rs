@@ -9,7 +9,7 @@ use yew::prelude::*;
 pub struct Floor {
     pub mesh: Mesh,
     pub tile: Size,
-    pub gap: f32,
+    pub gap: Size,
     /// Where the wires meet, from a tile's corner.
     pub switch: Point,
 }
@@ -25,8 +25,8 @@ impl Floor {
 
     pub fn rect(self, tile: TileId) -> Rect {
         let corner = Point {
-            x: self.mesh.col(tile) as f32 * (self.tile.width + self.gap),
-            y: self.mesh.row(tile) as f32 * (self.tile.height + self.gap),
+            x: self.mesh.col(tile) as f32 * (self.tile.width + self.gap.width),
+            y: self.mesh.row(tile) as f32 * (self.tile.height + self.gap.height),
         };
         Rect {
             corner,

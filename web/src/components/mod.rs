@@ -20,4 +20,4 @@ pub use floor::{Floor, TileBox};
 pub use glossary::Defined;
 pub use player::Player;
 pub use segments::Segments;
-pub use text::{Empty, Term, hue, part_class};
+pub use text::{Empty, Term, activity_class, hue, part_class};

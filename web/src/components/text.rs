@@ -1,5 +1,6 @@
 //! Words and colours: reasons for an empty pane, defined terms, and the partition palette.
 
+use dilp_simulator::Activity;
 use yew::prelude::*;
 
 /// How many `part-N` classes styles/theme.css has.
@@ -13,6 +14,11 @@ pub fn part_class(index: usize) -> String {
 /// The N of `--hue-N`.
 pub fn hue(index: usize) -> usize {
     index % PALETTE_SIZE
+}
+
+/// The class that sets `--part` to an activity's colour.
+pub fn activity_class(activity: Activity) -> String {
+    format!("doing-{}", activity.name())
 }
 
 #[derive(PartialEq, Properties)]

@@ -6,8 +6,8 @@ pub mod code;
 mod compare;
 pub mod graph;
 pub mod mesh;
+pub mod run;
 
-use crate::components::Empty;
 use crate::state::Tab;
 use yew::prelude::*;
 
@@ -19,7 +19,7 @@ pub fn view(tab: Tab) -> Html {
 
         Tab::Mesh => html! { <mesh::MeshTab /> },
 
-        Tab::Run => html! { <Empty>{ "Run" }</Empty> },
+        Tab::Run => html! { <run::RunTab /> },
 
         Tab::Code => html! { <code::CodeTab /> },
 

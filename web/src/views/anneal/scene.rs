@@ -61,7 +61,10 @@ fn placement(mesh: Mesh, words: &[Vec<f64>], frame: &Frame) -> Html {
             width: 96.0,
             height: 96.0,
         },
-        gap: 56.0,
+        gap: Size {
+            width: 56.0,
+            height: 56.0,
+        },
         switch: Point { x: 48.0, y: 48.0 },
     };
     let count = words.len().min(frame.assignment.len());

@@ -1,6 +1,6 @@
 //! A study's plot and table.
 
-use crate::components::{Term, part_class};
+use crate::components::{Term, activity_class};
 use crate::state::{Action, Snapshot, Store, Tab, page_request, use_store};
 use dilp_engine::grouped;
 use dilp_engine::study::{Results, Row, Run};
@@ -77,10 +77,6 @@ pub fn Report(ReportProps { results }: &ReportProps) -> Html {
             { table(results, &open) }
         </>
     }
-}
-
-fn activity_class(activity: Activity) -> String {
-    part_class(activity as usize)
 }
 
 fn table(results: &Results, open: &Callback<Run>) -> Html {

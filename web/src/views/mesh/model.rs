@@ -24,7 +24,10 @@ pub fn floor(mesh: Mesh) -> Floor {
             width: 236.0,
             height: 176.0,
         },
-        gap: 18.0,
+        gap: Size {
+            width: 18.0,
+            height: 18.0,
+        },
         switch: Point { x: 194.0, y: 134.0 },
     }
 }

@@ -1,0 +1,336 @@
+//! The whole machine in one cycle, and the searches that lead to a cycle.
+
+use crate::state::Selection;
+use crate::views::mesh::partition_on;
+use crate::worker::{Query, Work};
+use dilp_compiler::records::NodeId;
+use dilp_engine::{Breakpoint, Build, Search, Session, describe_wait, grouped};
+use dilp_machine::{CodePoint, Cycle, DATA_BASE, Mesh, Printer, Program, Unit, double, single};
+use dilp_simulator::{Activity, Outcome, QueueId, Simulator, UnitView, Wait};
+use serde::{Deserialize, Serialize};
+
+/// No more of a queue's words than these are drawn.
+pub const MOST_SLOTS: usize = 8;
+
+/// None asks for where the run went wrong, or else for the start of the focus.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct FrameQuery(pub Option<Cycle>);
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub cycle: Cycle,
+    pub last: Cycle,
+    pub mesh: Mesh,
+    /// By tile.
+    pub partitions: Vec<usize>,
+    /// By [`Unit::index`].
+    pub units: Vec<UnitFace>,
+    pub queues: Vec<QueueFace>,
+    /// Set in the last cycle of a run that went wrong.
+    pub trouble: Option<Trouble>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Trouble {
+    Deadlock,
+    /// The fault's message.
+    Fault(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UnitFace {
+    pub has_code: bool,
+    pub activity: Activity,
+    /// The activity in a few words, naming the unit that is waited for.
+    pub status: String,
+    pub tip: String,
+    pub instruction: String,
+    pub source: Source,
+    /// It is part of the deadlock, or it faulted.
+    pub to_blame: bool,
+}
+
+/// What an instruction serves.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub node: Option<NodeId>,
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QueueFace {
+    pub id: QueueId,
+    pub depth: usize,
+    pub length: usize,
+    /// Oldest first.
+    pub words: Vec<WordFace>,
+    /// A word goes in or comes out in this cycle.
+    pub moving: bool,
+    pub awaited: bool,
+    pub to_blame: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WordFace {
+    /// Counts the words that its queue has carried.
+    pub number: u64,
+    pub text: String,
+    /// False while it is still being computed, or on its way.
+    pub arrived: bool,
+}
+
+impl Source {
+    pub fn of(build: &Build, point: CodePoint) -> Source {
+        Source {
+            node: build.program.note(point).tag.map(NodeId),
+            line: build.source_line(point),
+        }
+    }
+
+    pub fn is_lit(self, selection: Selection) -> bool {
+        selection.lights(self.node, self.line.unwrap_or(0))
+    }
+
+    pub fn selection(self, unit: Unit) -> Selection {
+        Selection {
+            node: self.node,
+            line: self.line,
+            tile: Some(unit.tile()),
+            block: None,
+        }
+    }
+}
+
+/// An instruction with single spaces.
+pub fn spell(printer: &Printer, point: CodePoint) -> String {
+    printer
+        .instruction(point)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// A register has no type, so this takes the likeliest reading: a small integer, a float of
+/// everyday size, or else the bits.
+pub fn reading(value: i64) -> String {
+    let everyday = |number: f64| (1e-6..1e9).contains(&number.abs());
+    let decimal = |number: f64| format!("{:?}", format!("{number:.4e}").parse().unwrap_or(number));
+    match i32::try_from(value) {
+        Ok(small) if small.unsigned_abs() < DATA_BASE => small.to_string(),
+        Ok(_) if everyday(single(value).into()) => decimal(single(value).into()),
+        Ok(bits) => format!("{bits:#x}"),
+        Err(_) if everyday(double(value)) => decimal(double(value)),
+        Err(_) => value.to_string(),
+    }
+}
+
+/// The cycle that a query's `None` stands for, or the one asked for, within the run.
+pub fn resolve(session: &Session, cycle: Option<Cycle>) -> Cycle {
+    let opening = match session.simulator().outcome() {
+        Some(Outcome::Deadlock(_) | Outcome::Fault(_)) => session.cycles(),
+        _ => session.focus_start(),
+    };
+    cycle.unwrap_or(opening).min(session.cycles())
+}
+
+impl Query for FrameQuery {
+    type Answer = Frame;
+
+    fn answer(self, work: &mut Work) -> Frame {
+        let session = &mut work.session;
+        let (cycle, last, mesh) = (
+            resolve(session, self.0),
+            session.cycles(),
+            session.program().mesh,
+        );
+        let (mut blamed_units, mut blamed_queues) = (Vec::new(), Vec::new());
+        let trouble = match session.simulator().outcome().filter(|_| cycle == last) {
+            Some(Outcome::Deadlock(deadlock)) => {
+                let waits = if deadlock.cycle.is_empty() {
+                    &deadlock.chain
+                } else {
+                    &deadlock.cycle
+                };
+                (blamed_units, blamed_queues) = waits
+                    .iter()
+                    .map(|wait| (wait.point.unit, wait.queue))
+                    .unzip();
+                Some(Trouble::Deadlock)
+            }
+            Some(Outcome::Fault(fault)) => {
+                blamed_units.push(fault.point.unit);
+                session.report().message.map(Trouble::Fault)
+            }
+            _ => None,
+        };
+        let (build, simulator) = session.visit(cycle);
+        let (printer, waits) = (Printer::new(&build.program), simulator.waits());
+        let views: Vec<_> = mesh.units().map(|unit| simulator.unit(unit)).collect();
+        let issuing = views
+            .iter()
+            .filter(|view| view.activity == Activity::Busy && cycle < last);
+        let moving: Vec<_> = issuing
+            .flat_map(|view| queues_of(&build.program, view.point))
+            .collect();
+        let units = views.iter().map(|view| {
+            let mut face = UnitFace::new(build, &printer, *view, &waits);
+            face.to_blame = blamed_units.contains(&view.point.unit);
+            if cycle == last && view.activity == Activity::Busy {
+                face.status = if face.to_blame { "fault" } else { "stopped" }.into();
+            }
+            face
+        });
+        let queues = QueueId::all(mesh).map(|id| QueueFace {
+            moving: moving.contains(&id),
+            awaited: waits.iter().any(|wait| wait.queue == id),
+            to_blame: blamed_queues.contains(&id),
+            ..QueueFace::new(simulator, id)
+        });
+        let partitions = mesh
+            .tiles()
+            .map(|tile| partition_on(tile, build.records.as_ref()))
+            .collect();
+        Frame {
+            cycle,
+            last,
+            mesh,
+            partitions,
+            units: units.collect(),
+            queues: queues.collect(),
+            trouble,
+        }
+    }
+}
+
+impl UnitFace {
+    fn new(build: &Build, printer: &Printer, view: UnitView, waits: &[Wait]) -> UnitFace {
+        let UnitView { point, activity } = view;
+        let wait = waits.iter().find(|wait| {
+            wait.point == point && matches!(activity, Activity::Receive | Activity::Send)
+        });
+        UnitFace {
+            has_code: build.program.code_len(point.unit) > 0,
+            activity,
+            status: wait.map_or(activity.name().into(), |wait| {
+                format!("waits for {}", wait.holder)
+            }),
+            tip: wait.map_or(activity.definition().into(), describe_wait),
+            instruction: spell(printer, point),
+            source: Source::of(build, point),
+            to_blame: false,
+        }
+    }
+}
+
+impl QueueFace {
+    fn new(simulator: &Simulator, id: QueueId) -> QueueFace {
+        let queue = simulator.queue(id);
+        let numbers = queue.carried - queue.words.len() as u64..;
+        let words = numbers
+            .zip(&queue.words)
+            .take(MOST_SLOTS)
+            .map(|(number, word)| WordFace {
+                number,
+                text: reading(word.value),
+                arrived: word.ready <= simulator.now(),
+            });
+        QueueFace {
+            id,
+            depth: queue.depth,
+            length: queue.words.len(),
+            words: words.collect(),
+            moving: false,
+            awaited: false,
+            to_blame: false,
+        }
+    }
+}
+
+/// The queues that an instruction reads or writes.
+pub fn queues_of(program: &Program, point: CodePoint) -> Vec<QueueId> {
+    let (tile, index) = (point.unit.tile(), point.index as usize);
+    let code = &program.tiles[tile.index()];
+    match point.unit {
+        Unit::Processor(_) if let Some(noted) = code.processor.get(index) => {
+            let received = noted.instr.receives().then_some(QueueId::Receive(tile));
+            received
+                .into_iter()
+                .chain(noted.instr.sends().then_some(QueueId::Send(tile)))
+                .collect()
+        }
+        Unit::Switch(_) if let Some(noted) = code.switch.get(index) => {
+            let read = noted
+                .instr
+                .sources()
+                .filter_map(|port| QueueId::source(program.mesh, tile, port));
+            read.chain(
+                noted
+                    .instr
+                    .destinations()
+                    .filter_map(|port| QueueId::destination(tile, port)),
+            )
+            .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Goal {
+    /// The next run of the instruction that the focus runs most often, or else its first.
+    HotLoop,
+    Break(Breakpoint),
+}
+
+/// A search onwards from a cycle; none asks nothing.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct JumpQuery(pub Option<(Goal, Cycle)>);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Jump {
+    pub asked: JumpQuery,
+    pub cycle: Option<Cycle>,
+    /// Why the goal was not reached.
+    pub excuse: Option<String>,
+}
+
+impl Query for JumpQuery {
+    type Answer = Option<Jump>;
+
+    fn answer(self, work: &mut Work) -> Option<Jump> {
+        let ((goal, from), session) = (self.0?, &mut work.session);
+        let search = match (goal, session.hottest().map(Breakpoint::Instruction)) {
+            (Goal::Break(breakpoint), _) => session.find(breakpoint, from + 1),
+            (Goal::HotLoop, None) => Search::Never,
+            (Goal::HotLoop, Some(hottest)) => {
+                match session.find(hottest, session.focus_start().max(from + 1)) {
+                    Search::Never => session.find(hottest, session.focus_start()),
+                    search => search,
+                }
+            }
+        };
+        let never = match goal {
+            Goal::HotLoop => "The focus ran no instruction.".into(),
+            Goal::Break(Breakpoint::Line(line)) => {
+                format!("No instruction of line {line} runs after this cycle.")
+            }
+            Goal::Break(_) => "No queue fills up after this cycle.".into(),
+        };
+        let (cycle, excuse) = match search {
+            Search::Found(cycle) => (Some(cycle), None),
+            Search::GaveUp(cycle) => (
+                Some(cycle),
+                Some(format!(
+                    "Not in these {} cycles; press again to go on.",
+                    grouped(cycle - from)
+                )),
+            ),
+            Search::Never => (None, Some(never)),
+        };
+        Some(Jump {
+            asked: self,
+            cycle,
+            excuse,
+        })
+    }
+}

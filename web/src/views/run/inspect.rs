@@ -1,0 +1,284 @@
+//! One tile in one cycle: the code around each program counter, the registers, and memory.
+
+use super::frame::{Source, reading, spell};
+use crate::components::{Choice, NumberField, Segments, activity_class, part_class};
+use crate::state::{Action, Store, use_query, use_store};
+use crate::views::mesh::partition_on;
+use crate::worker::{Query, Work};
+use dilp_engine::{Build, picture::shorten};
+use dilp_machine::{CodePoint, Cycle, Printer, Reg, TileId, Unit, stack_top};
+use dilp_simulator::{Activity, Simulator};
+use serde::{Deserialize, Serialize};
+use yew::prelude::*;
+
+const ROWS_BEFORE: u32 = 2;
+const ROWS_AFTER: u32 = 4;
+const WORDS_SHOWN: u32 = 32;
+const OBJECTS_LISTED: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Page {
+    Code,
+    Registers,
+    Memory,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct InspectQuery {
+    cycle: Cycle,
+    tile: TileId,
+    page: Page,
+    /// 0 for the tile's stack, and then the data objects.
+    object: usize,
+    first_word: u32,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Inspection {
+    Code(Vec<Excerpt>),
+    Registers(Vec<Value>),
+    Memory {
+        objects: Vec<String>,
+        words: u32,
+        values: Vec<Value>,
+    },
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    unit: Unit,
+    activity: Activity,
+    current: u32,
+    rows: Vec<Row>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Row {
+    index: u32,
+    text: String,
+    source: Source,
+}
+
+/// A register or a word of memory.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Value {
+    name: String,
+    text: String,
+    tip: String,
+    /// A register's result is not yet usable.
+    pending: bool,
+    /// A word's home tile and that tile's partition.
+    home: Option<(TileId, usize)>,
+}
+
+impl Value {
+    fn new(name: String, bits: i64) -> Value {
+        Value {
+            name,
+            text: reading(bits),
+            tip: format!("{bits} = {bits:#x}"),
+            pending: false,
+            home: None,
+        }
+    }
+}
+
+impl Query for InspectQuery {
+    type Answer = Option<Inspection>;
+
+    fn answer(self, work: &mut Work) -> Option<Inspection> {
+        let (build, simulator) = work.session.visit(self.cycle);
+        build.program.tiles.get(self.tile.index())?;
+        let units = [Unit::Processor(self.tile), Unit::Switch(self.tile)];
+        Some(match self.page {
+            Page::Code => {
+                Inspection::Code(units.map(|unit| excerpt(build, simulator, unit)).into())
+            }
+            Page::Registers => Inspection::Registers(
+                units
+                    .iter()
+                    .flat_map(|&unit| registers(simulator, unit))
+                    .collect(),
+            ),
+            Page::Memory => self.memory(build, simulator),
+        })
+    }
+}
+
+fn excerpt(build: &Build, simulator: &Simulator, unit: Unit) -> Excerpt {
+    let (view, printer) = (simulator.unit(unit), Printer::new(&build.program));
+    let first = view.point.index.saturating_sub(ROWS_BEFORE);
+    let rows = (first
+        ..build
+            .program
+            .code_len(unit)
+            .min(first + ROWS_BEFORE + 1 + ROWS_AFTER))
+        .map(|index| {
+            let point = CodePoint { unit, index };
+            Row {
+                index,
+                text: spell(&printer, point),
+                source: Source::of(build, point),
+            }
+        });
+    Excerpt {
+        unit,
+        activity: view.activity,
+        current: view.point.index,
+        rows: rows.collect(),
+    }
+}
+
+fn registers(simulator: &Simulator, unit: Unit) -> impl Iterator<Item = Value> {
+    let prefix = if matches!(unit, Unit::Switch(_)) {
+        "$sw"
+    } else {
+        "$"
+    };
+    simulator
+        .registers(unit)
+        .into_iter()
+        .enumerate()
+        .map(move |(number, word)| {
+            let mut value = Value::new(format!("{prefix}{number}"), word.value);
+            if word.ready > simulator.now() {
+                value.pending = true;
+                value.tip += &format!(", usable from cycle {}", word.ready);
+            }
+            value
+        })
+}
+
+impl InspectQuery {
+    fn memory(&self, build: &Build, simulator: &mut Simulator) -> Inspection {
+        let data = || build.program.data.iter().take(OBJECTS_LISTED);
+        let stack_pointer =
+            simulator.registers(Unit::Processor(self.tile))[Reg::STACK.index()].value as u32;
+        let (start, bytes) = match self
+            .object
+            .checked_sub(1)
+            .and_then(|index| data().nth(index))
+        {
+            Some((id, object)) => (simulator.address(id), object.size),
+            None => (
+                stack_pointer,
+                stack_top(self.tile).saturating_sub(stack_pointer),
+            ),
+        };
+        let words = bytes.div_ceil(4);
+        let values = (self.first_word..words)
+            .take(WORDS_SHOWN as usize)
+            .filter_map(|word| {
+                let (bits, home) = simulator.peek(start + 4 * word)?;
+                let home = home.map(|tile| (tile, partition_on(tile, build.records.as_ref())));
+                Some(Value {
+                    home,
+                    ..Value::new(format!("[{word}]"), bits.into())
+                })
+            });
+        let names = data().map(|(_, object)| shorten(&object.name, 20));
+        Inspection::Memory {
+            objects: ["stack".into()].into_iter().chain(names).collect(),
+            words,
+            values: values.collect(),
+        }
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct InspectorProps {
+    pub cycle: Cycle,
+    pub tile: TileId,
+}
+
+#[component]
+pub fn Inspector(&InspectorProps { cycle, tile }: &InspectorProps) -> Html {
+    const PAGES: &[(Page, &str)] = &[
+        (Page::Code, "Code"),
+        (Page::Registers, "Registers"),
+        (Page::Memory, "Memory"),
+    ];
+    let store = use_store();
+    let page = use_state(|| Page::Code);
+    let place = use_state(|| (0, 0));
+    let (object, first_word) = *place;
+    let inspection = use_query(InspectQuery {
+        cycle,
+        tile,
+        page: *page,
+        object,
+        first_word,
+    });
+    let body = match inspection.as_deref().and_then(Option::as_ref) {
+        None => Html::default(),
+        Some(Inspection::Code(excerpts)) => excerpts
+            .iter()
+            .map(|excerpt| excerpt.draw(&store))
+            .collect(),
+        Some(Inspection::Registers(values)) => draw_values(values),
+        Some(Inspection::Memory {
+            objects,
+            words,
+            values,
+        }) => {
+            let (choose, scroll) = (place.setter(), place.setter());
+            html! {
+                <>
+                    <Choice<usize> label="Object" options={objects.iter().cloned().enumerate().collect::<Vec<_>>()}
+                        value={object} onchange={move |object| choose.set((object, 0))} />
+                    if *words > WORDS_SHOWN {
+                        <NumberField label="From word" value={f64::from(first_word)} min={0.0} max={f64::from(words - 1)}
+                            onchange={move |word: f64| scroll.set((object, word as u32))} />
+                    }
+                    if values.is_empty() { <p class="muted">{ "It holds nothing in this cycle." }</p> }
+                    { draw_values(values) }
+                </>
+            }
+        }
+    };
+    html! {
+        <>
+            <Segments<Page> label="Inspect" options={PAGES} value={*page} onchange={move |chosen| page.set(chosen)} />
+            { body }
+        </>
+    }
+}
+
+impl Excerpt {
+    fn draw(&self, store: &Store) -> Html {
+        let row = |row: &Row| {
+            let class = classes!(
+                (row.index == self.current).then_some("current"),
+                row.source.is_lit(store.selection).then_some("lit")
+            );
+            let selection = row.source.selection(self.unit);
+            html! {
+                <button {class} onclick={store.callback(move |_| Action::Select(selection))}>
+                    <span class="muted">{ row.index + 1 }</span>{ &row.text }
+                </button>
+            }
+        };
+        html! {
+            <div class={classes!("excerpt", activity_class(self.activity))}>
+                <h3>{ self.unit.to_string() }<span class="muted">{ " · " }{ self.activity.name() }</span></h3>
+                { for self.rows.iter().map(row) }
+            </div>
+        }
+    }
+}
+
+fn draw_values(values: &[Value]) -> Html {
+    html! {
+        <ul class="values">
+            for value in values {
+                <li class={classes!(value.pending.then_some("pending"))} data-tip={value.tip.clone()}>
+                    <span class="muted">{ &value.name }</span>
+                    <span>{ &value.text }</span>
+                    if let Some((tile, partition)) = value.home {
+                        <span class={classes!("chip", part_class(partition))} title="Home tile">{ tile.to_string() }</span>
+                    }
+                </li>
+            }
+        </ul>
+    }
+}

@@ -1,0 +1,208 @@
+//! The Run tab: the machine in any cycle, over its timeline or its waits/holds graph.
+
+mod board;
+mod frame;
+mod inspect;
+mod ring;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod waits;
+
+pub use frame::{FrameQuery, JumpQuery};
+pub use inspect::InspectQuery;
+pub use timeline::TimelineQuery;
+pub use waits::WaitsQuery;
+
+use crate::components::{Canvas, Choice, NumberField, Player, Segments, Toggle};
+use crate::state::{Action, Selection, Store, use_query, use_store};
+use dilp_engine::{Breakpoint, grouped};
+use dilp_machine::{Cycle, Mesh, Parameter, TileId};
+use frame::{Frame, Goal, Trouble};
+use inspect::Inspector;
+use std::rc::Rc;
+use timeline::{CLOSEST, Timeline};
+use yew::prelude::*;
+
+const SPEEDS: &[u32] = &[1, 2, 4, 10, 30, 60, 600, 6000, 60_000];
+const SPANS: [Cycle; 4] = [CLOSEST, 200, 2000, 50_000];
+
+/// What stands under the machine.
+#[derive(Clone, Copy, PartialEq)]
+enum Pane {
+    Timeline,
+    Waits,
+    Nothing,
+}
+
+const PANES: &[(Pane, &str)] = &[
+    (Pane::Timeline, "Timeline"),
+    (Pane::Waits, "Waits"),
+    (Pane::Nothing, "Hide"),
+];
+
+#[component]
+pub fn RunTab() -> Html {
+    let store = use_store();
+    let frame = use_query(FrameQuery(store.cycle));
+    let span = use_state(|| CLOSEST);
+    // The choice lasts until the run gets stuck or unstuck.
+    let chosen = use_state(|| None);
+    let Some(frame) = frame else {
+        return Html::default();
+    };
+    let stuck = frame.trouble == Some(Trouble::Deadlock);
+    let natural = if stuck { Pane::Waits } else { Pane::Timeline };
+    let pane = chosen
+        .filter(|&(over, _)| over == natural)
+        .map_or(natural, |(_, pane)| pane);
+    let (cycle, last) = (frame.cycle, frame.last);
+    let tile = store
+        .selection
+        .tile
+        .filter(|tile| tile.index() < frame.mesh.tile_count());
+    let onpick = store.callback(|picked: Option<usize>| select_tile(picked.map(TileId::new)));
+    let spans = SPANS.map(|span| (span, format!("{} cycles", grouped(span))));
+    let spans: Vec<_> = spans
+        .into_iter()
+        .chain([(Cycle::MAX, "whole run".into())])
+        .collect();
+    let zoom = span.setter();
+    html! {
+        <div class="view run">
+            <div class="toolbar">
+                <Player position={store.cycle.map_or(cycle, |asked| asked.min(last))} {last}
+                    onseek={store.callback(Action::Seek)} unit="cycle" speeds={SPEEDS} speed={2} />
+            </div>
+            <div class="toolbar"><Jumps {cycle} />{ experiments(&store, frame.mesh, tile) }</div>
+            <div class="split">
+                <div class="main">
+                    <Canvas size={board::floor(frame.mesh).size()} label="The processors, switches and queues" {onpick}>
+                        { board::board(&frame, store.selection) }
+                    </Canvas>
+                </div>
+                if tile.is_some() || frame.trouble.is_some() {
+                    <aside class="side" tabindex="0" aria-label="Details">
+                        if stuck { <Story {cycle} /> }
+                        if let Some(Trouble::Fault(message)) = &frame.trouble { <pre class="fault">{ message }</pre> }
+                        if let Some(tile) = tile { <Inspector {cycle} {tile} /> }
+                    </aside>
+                }
+            </div>
+            <div class="lower">
+                <div class="lower-controls">
+                    <Segments<Pane> label="Below the machine" options={PANES} value={pane}
+                        onchange={move |pane| chosen.set(Some((natural, pane)))} />
+                    if pane == Pane::Timeline {
+                        <Choice<Cycle> label="Span" options={spans} value={*span} onchange={move |span| zoom.set(span)} />
+                    }
+                </div>
+                if pane == Pane::Timeline { <Timeline {cycle} {last} span={*span} /> }
+                if pane == Pane::Waits { <Ring {frame} /> }
+            </div>
+        </div>
+    }
+}
+
+fn select_tile(tile: Option<TileId>) -> Action {
+    Action::Select(Selection {
+        tile,
+        ..Selection::default()
+    })
+}
+
+/// The settings that change a run without changing its code, and the choice of a tile.
+fn experiments(store: &Store, mesh: Mesh, tile: Option<TileId>) -> Html {
+    let depths = Parameter::named("queue_depth").map_or(1..=1, |depth| depth.range.clone());
+    let tiles = mesh
+        .tiles()
+        .map(|tile| (Some(tile), format!("tile {tile}")));
+    let tiles: Vec<_> = [(None, "none".into())].into_iter().chain(tiles).collect();
+    let set_depth = store.setter(|request, depth: f64| {
+        request.run.queue_depth =
+            Some(depth as u32).filter(|&depth| depth != request.options.machine.queue_depth);
+    });
+    html! {
+        <>
+            <Toggle label="Jitter" value={store.request.run.jitter.is_some()}
+                onchange={store.setter(|request, on: bool| request.run.jitter = on.then_some(1))}
+                tip="Stalls random units for random spans, as cache misses would. The timing changes; a compiled program's output never does." />
+            <NumberField label="Link depth" value={f64::from(store.request.machine().queue_depth)}
+                min={f64::from(*depths.start())} max={f64::from(*depths.end())} onchange={set_depth}
+                tip="The words that a link holds in this run. The code stays as it was compiled, so shallower links may deadlock it." />
+            <Choice<Option<TileId>> label="Inspect" options={tiles} value={tile} onchange={store.callback(select_tile)} />
+        </>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct CycleProps {
+    cycle: Cycle,
+}
+
+/// Buttons that run on to the hot loop, the selected line or a full queue.
+#[component]
+fn Jumps(&CycleProps { cycle }: &CycleProps) -> Html {
+    let store = use_store();
+    let asked = use_state(|| JumpQuery(None));
+    let excuse = use_state(|| None::<(Cycle, String)>);
+    let answer = use_query(JumpQuery::clone(&asked));
+    let answer = answer
+        .as_deref()
+        .cloned()
+        .flatten()
+        .filter(|jump| jump.asked == *asked);
+    use_effect_with(answer, {
+        let (store, asked, excuse) = (store.clone(), asked.setter(), excuse.setter());
+        move |answer| {
+            if let Some(jump) = answer {
+                let reached = jump.cycle.unwrap_or(cycle);
+                store.dispatch(Action::Seek(reached));
+                excuse.set(jump.excuse.clone().map(|excuse| (reached, excuse)));
+                asked.set(JumpQuery(None));
+            }
+        }
+    });
+    let go = |goal: Option<Goal>| {
+        let asked = asked.setter();
+        Callback::from(move |_| asked.set(JumpQuery(goal.map(|goal| (goal, cycle)))))
+    };
+    let line = store.selection.line;
+    html! {
+        <span class="field jumps" role="group" aria-label="Run to">
+            <span data-tip="Runs on from this cycle. Click a line of the source to be able to run to it.">{ "Run to" }</span>
+            <button onclick={go(Some(Goal::HotLoop))}>{ "Hot loop" }</button>
+            <button disabled={line.is_none()} onclick={go(line.map(|line| Goal::Break(Breakpoint::Line(line))))}>
+                { line.map_or("Line".into(), |line| format!("Line {line}")) }
+            </button>
+            <button onclick={go(Some(Goal::Break(Breakpoint::FullQueue)))}>{ "Full queue" }</button>
+            <span role="status">{ for excuse.iter().filter(|(at, _)| *at == cycle).map(|(_, excuse)| excuse.clone()) }</span>
+        </span>
+    }
+}
+
+#[component]
+fn Story(&CycleProps { cycle }: &CycleProps) -> Html {
+    let store = use_store();
+    let waits = use_query(WaitsQuery { cycle, tile: None });
+    waits
+        .map(|waits| ring::story(&store, &waits))
+        .unwrap_or_default()
+}
+
+#[derive(PartialEq, Properties)]
+struct RingProps {
+    frame: Rc<Frame>,
+}
+
+#[component]
+fn Ring(RingProps { frame }: &RingProps) -> Html {
+    let store = use_store();
+    let waits = use_query(WaitsQuery {
+        cycle: frame.cycle,
+        tile: store.selection.tile,
+    });
+    waits
+        .map(|waits| ring::ring(&store, &waits, &frame.partitions))
+        .unwrap_or_default()
+}

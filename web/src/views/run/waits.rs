@@ -1,0 +1,244 @@
+//! The waits/holds graph: an instruction waits for a queue, the queue is held until another
+//! instruction runs, and that comes after one which waits in turn.
+
+use super::frame::{Source, queues_of, spell};
+use crate::worker::{Query, Work};
+use dilp_engine::{Build, describe_wait};
+use dilp_machine::{
+    CodePoint, Cycle, Imm, Noted, Opcode, Port, Printer, Program, SwitchInstr, SwitchOp, TileId,
+    Unit,
+};
+use dilp_simulator::{Deadlock, Need, Outcome, QueueId, Simulator, Wait};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeSet, VecDeque};
+
+/// Follows the waits of a tile, or else of any processor.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct WaitsQuery {
+    pub cycle: Cycle,
+    pub tile: Option<TileId>,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WaitsModel {
+    /// Each leads to the next, and in a circle the last to the first.
+    pub nodes: Vec<WaitNode>,
+    pub circle: bool,
+    pub story: Vec<String>,
+    pub some_link_is_full: bool,
+    pub reorderings: Vec<Reordering>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct WaitNode {
+    pub role: Role,
+    pub unit: Unit,
+    pub title: String,
+    pub detail: String,
+    pub source: Option<Source>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Role {
+    /// An instruction that waits for a queue.
+    Waiter,
+    Queue,
+    /// A later instruction, which would fill or drain the queue.
+    Releaser,
+    /// A unit that waits for no queue.
+    End,
+}
+
+/// The assembly with one route moved up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reordering {
+    pub action: String,
+    pub assembly: String,
+}
+
+impl Query for WaitsQuery {
+    type Answer = WaitsModel;
+
+    fn answer(self, work: &mut Work) -> WaitsModel {
+        let session = &mut work.session;
+        let stuck = self.cycle == session.cycles()
+            && matches!(session.simulator().outcome(), Some(Outcome::Deadlock(_)));
+        let (build, simulator) = session.visit(self.cycle);
+        let Deadlock { cycle, chain } = simulator.waits_from(self.tile.filter(|_| !stuck));
+        let circle = !cycle.is_empty();
+        let waits = if circle { cycle } else { chain };
+        let teller = Teller {
+            build,
+            simulator,
+            printer: Printer::new(&build.program),
+        };
+        let mut model = WaitsModel {
+            circle,
+            ..WaitsModel::default()
+        };
+        for wait in &waits {
+            teller.add(&mut model, wait, stuck);
+        }
+        if let Some(last) = waits.last().filter(|_| !circle) {
+            let view = simulator.unit(last.holder);
+            let title = format!("{}: {}", last.holder, view.activity.name());
+            model
+                .story
+                .push(format!("{title}. {}", view.activity.definition()));
+            model.nodes.push(WaitNode {
+                title,
+                ..teller.instruction(Role::End, view.point)
+            });
+        }
+        model
+    }
+}
+
+struct Teller<'a> {
+    build: &'a Build,
+    simulator: &'a Simulator,
+    printer: Printer<'a>,
+}
+
+impl Teller<'_> {
+    fn instruction(&self, role: Role, point: CodePoint) -> WaitNode {
+        WaitNode {
+            role,
+            unit: point.unit,
+            title: format!("{}, instruction {}", point.unit, point.index + 1),
+            detail: spell(&self.printer, point),
+            source: Some(Source::of(self.build, point)),
+        }
+    }
+
+    fn add(&self, model: &mut WaitsModel, wait: &Wait, stuck: bool) {
+        let queue = self.simulator.queue(wait.queue);
+        model.some_link_is_full |=
+            wait.need == Need::Room && matches!(wait.queue, QueueId::Link(..));
+        model.nodes.push(self.instruction(Role::Waiter, wait.point));
+        model.nodes.push(WaitNode {
+            role: Role::Queue,
+            unit: wait.queue.writer(),
+            title: wait.queue.to_string(),
+            detail: match wait.need {
+                Need::Word => "empty".into(),
+                Need::Room => format!("full: {0} of {0}", queue.depth),
+            },
+            source: None,
+        });
+        let mut sentence = describe_wait(wait);
+        sentence[..1].make_ascii_uppercase();
+        let blocked = self.simulator.unit(wait.holder).point;
+        if let Some(releaser) =
+            releaser(&self.build.program, blocked, wait).filter(|&point| point != blocked)
+        {
+            model.nodes.push(self.instruction(Role::Releaser, releaser));
+            sentence += &format!(
+                "; that is its instruction {}, and it stands at {}",
+                releaser.index + 1,
+                blocked.index + 1
+            );
+            model
+                .reorderings
+                .extend(stuck.then(|| self.reordering(blocked, releaser)).flatten());
+        }
+        model.story.push(sentence + ".");
+    }
+
+    /// Offered where moving the route changes the order of no port's words, and crosses no branch
+    /// and no label.
+    fn reordering(&self, blocked: CodePoint, releaser: CodePoint) -> Option<Reordering> {
+        let (program, Unit::Switch(tile)) = (&self.build.program, blocked.unit) else {
+            return None;
+        };
+        let code = program.tiles[tile.index()]
+            .switch
+            .get(blocked.index as usize..=releaser.index as usize)?;
+        let (moved, passed) = code.split_last()?;
+        let ports = |noted: &Noted<SwitchInstr>| {
+            let register = |port| matches!(port, Port::Register(_));
+            let written = noted
+                .instr
+                .destinations()
+                .map(move |port| (port, !register(port)));
+            noted
+                .instr
+                .sources()
+                .map(|port| (port, false))
+                .chain(written)
+                .collect::<BTreeSet<_>>()
+        };
+        let between = blocked.index + 1..=releaser.index;
+        if code.iter().any(|noted| noted.instr.op != SwitchOp::Nop)
+            || passed
+                .iter()
+                .any(|noted| !ports(noted).is_disjoint(&ports(moved)))
+            || program
+                .labels
+                .values()
+                .any(|label| label.unit == blocked.unit && between.contains(&label.index))
+        {
+            return None;
+        }
+        let listing = self.build.listing();
+        let [first, last] =
+            [listing.line(blocked)?, listing.line(releaser)?].map(|line| line as usize - 1);
+        let mut lines: Vec<_> = listing.text.lines().collect();
+        // A label on the blocked instruction's own line would move down with it.
+        if lines[first].split('#').next()?.contains(':') {
+            return None;
+        }
+        lines[first..=last].rotate_right(1);
+        Some(Reordering {
+            action: format!(
+                "{}: move instruction {} above {}",
+                blocked.unit,
+                releaser.index + 1,
+                blocked.index + 1
+            ),
+            assembly: lines.join("\n") + "\n",
+        })
+    }
+}
+
+/// The nearest instruction that the holder can reach from `start` and that uses the awaited queue.
+fn releaser(program: &Program, start: CodePoint, wait: &Wait) -> Option<CodePoint> {
+    let (mut seen, mut open) = (BTreeSet::new(), VecDeque::from([start.index]));
+    while let Some(index) = open.pop_front() {
+        let point = CodePoint { index, ..start };
+        if queues_of(program, point).contains(&wait.queue) {
+            return Some(point);
+        }
+        open.extend(successors(program, point).filter(|&next| seen.insert(next)));
+    }
+    None
+}
+
+fn successors(program: &Program, point: CodePoint) -> impl Iterator<Item = u32> {
+    let (code, index) = (
+        &program.tiles[point.unit.tile().index()],
+        point.index as usize,
+    );
+    let (goes_on, target) = match point.unit {
+        Unit::Processor(_) if let Some(noted) = code.processor.get(index) => (
+            !matches!(noted.instr.op, Opcode::J | Opcode::Jr | Opcode::Halt),
+            if let Imm::Label(label) = noted.instr.imm {
+                Some(label)
+            } else {
+                None
+            },
+        ),
+        Unit::Switch(_) if let Some(noted) = code.switch.get(index) => (
+            !matches!(
+                noted.instr.op,
+                SwitchOp::J(_) | SwitchOp::Jr(_) | SwitchOp::Halt
+            ),
+            noted.instr.op.target(),
+        ),
+        _ => (false, None),
+    };
+    goes_on
+        .then_some(point.index + 1)
+        .into_iter()
+        .chain(target.map(|label| program.labels[label].index))
+}
