@@ -1,6 +1,6 @@
 //! A loop that keeps dividing by one number multiplies by its reciprocal, found once beforehand.
 
-use crate::code::{Appender, Emit, Inspect, is_division};
+use crate::code::{Appender, Emit, is_division};
 use crate::induction::Nest;
 use dilp_ir::Binary::{self, *};
 use dilp_ir::{BlockId, Function, Op, Substitution, Type, Unary, ValueId};

@@ -21,7 +21,7 @@ impl Numbering<'_> {
                 _ if is_float => None,
                 // Addresses in one object do not wrap.
                 Some(gap) if gap == 0 || is_equality || is_fixed(x) => {
-                    Some(compare.evaluate(Type::I64, (1 << 32) + gap, 1 << 32))
+                    Some(compare.evaluate(Type::I64, gap.wrapping_add(1 << 32), 1 << 32))
                 }
                 _ if is_equality && is_fixed(x) && self.function.bits(y) == Some(0) => {
                     Some(compare == Compare::Ne)
