@@ -3,19 +3,18 @@
 use crate::code::{self, Code, Constant, EntryId, Exit, Label, Liveness};
 use crate::describe::{Describer, user_line};
 use crate::emit::{self, Allocated, Finished};
-use crate::graph::{Graph, Surroundings};
 use crate::memory::Memory;
 use crate::options::{Detail, Options, Strategy};
-use crate::partition::Decision;
 use crate::records::{BlockRecord, NodeId, Records, RegionRecord};
 use crate::region::{self, Context, Heat, Outcome, Region};
-use crate::schedule::{Job, Rules, schedule_block};
+use crate::schedule::Rules;
 use crate::select::{Convention, select};
+use crate::sequential::schedule_alone;
 use crate::strategy::{self, Pipelines};
 use crate::{registers, team};
 use cranelift_entity::{EntitySet, PrimaryMap};
 use dilp_ir::{Affine, BlockId, Flow, FuncId, Module, Name, Op, Origin, PointsTo, Role, Team};
-use dilp_machine::{Program, TileId};
+use dilp_machine::Program;
 use std::collections::BTreeSet;
 
 /// The most blocks that are recorded.
@@ -233,40 +232,6 @@ fn prepare(mut code: Code, next_node: &mut u32) -> Code {
     code
 }
 
-/// Schedules one block for one tile, in place.
-fn schedule_alone(code: &mut Code, label: Label, thorough: bool, context: Context) -> Outcome {
-    let block = &mut code.blocks[label];
-    let around = Surroundings {
-        machine: context.rules.machine,
-        outlives: &|var| {
-            context.liveness.live_out[label].binary_search(&var).is_ok()
-                || block.exit.uses().contains(&var)
-        },
-        everywhere: &|_| true,
-        may_overlap: &|first, second| context.memory.may_overlap(first, second),
-    };
-    let graph = Graph::new(&block.insts, &mut code.vars, &around);
-    let job = Job {
-        tiles: vec![TileId(0); graph.nodes.len()],
-        graph,
-        steering: None,
-    };
-    let schedule = schedule_block(&job, &context.rules, thorough);
-    block.insts = schedule
-        .issues
-        .iter()
-        .map(|issue| issue.inst.clone())
-        .collect();
-    Outcome {
-        label,
-        sequential_length: schedule.length,
-        job,
-        schedule,
-        decision: Decision::default(),
-        pace: None,
-    }
-}
-
 impl Unit<'_> {
     pub fn is_users(&self) -> bool {
         self.memory.function.origin == Origin::User
@@ -391,8 +356,9 @@ impl Unit<'_> {
             .values_mut()
             .filter(|block| matches!(block.exit, Exit::Return(_)))
         {
-            block.scheduled =
-                Some(block.insts.len() as u32 + round_trip + options.machine.branch_penalty);
+            block.scheduled = Some(f64::from(
+                block.insts.len() as u32 + round_trip + options.machine.branch_penalty,
+            ));
         }
         let member = prepare(select(module, function, Convention::Member(entry)), &mut 0);
         let leader = std::mem::replace(&mut self.code, member);

@@ -16,6 +16,7 @@ mod registers;
 mod route;
 mod schedule;
 mod select;
+mod sequential;
 mod strategy;
 mod team;
 

@@ -123,6 +123,18 @@ impl Inst {
         Inst { immediate, ..self }
     }
 
+    /// The same work, with the result made in `made` and then moved to where it belongs.
+    pub fn by_way_of(&self, made: Var) -> [Inst; 2] {
+        let def = self.def.expect("only a result can be moved");
+        [
+            Inst {
+                def: Some(made),
+                ..self.clone()
+            },
+            Inst::copy(def, made, self.site),
+        ]
+    }
+
     pub fn latency(&self, machine: &Machine) -> u32 {
         match self.kind {
             Kind::Machine(opcode) | Kind::Select(opcode) => machine.latency(opcode.class()),

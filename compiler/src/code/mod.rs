@@ -13,7 +13,7 @@ pub use constants::place_constants;
 pub use inst::*;
 pub use liveness::{Intervals, Liveness, Range};
 pub use switch::*;
-pub use timing::block_cycles;
+pub use timing::{Clock, block_cycles};
 
 use crate::records::NodeId;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
@@ -186,8 +186,8 @@ pub struct Block {
     pub count: f64,
     /// It names registers or the stack, or leaves the function: it is neither reordered nor moved.
     pub rigid: bool,
-    /// Its length as part of a schedule across tiles, if it is in one.
-    pub scheduled: Option<u32>,
+    /// Its cycles as part of a schedule across tiles, if it is in one.
+    pub scheduled: Option<f64>,
 }
 
 /// One function's code on one processor.

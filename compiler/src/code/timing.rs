@@ -4,42 +4,72 @@ use super::{Constant, Inst, Kind, Var};
 use dilp_machine::{Class, Instr, Machine, Reg};
 use rustc_hash::FxHashMap;
 
+/// One processor, as far as time goes.
+#[derive(Clone, Default)]
+pub struct Clock {
+    /// The first cycle in which it can issue.
+    pub now: u32,
+    ready: FxHashMap<Var, u32>,
+    /// When the integer and the float divider are free.
+    dividers: [u32; 2],
+}
+
+impl Clock {
+    fn wait(&mut self, uses: &[Var]) {
+        self.now = uses
+            .iter()
+            .filter_map(|var| self.ready.get(var))
+            .copied()
+            .fold(self.now, u32::max);
+    }
+
+    /// Gives the cycle in which the result is ready.
+    pub fn issue(&mut self, inst: &Inst, machine: &Machine) -> u32 {
+        self.wait(&inst.uses);
+        self.now += extra_cycles(inst, machine);
+        let latency = inst.latency(machine);
+        if let Kind::Machine(opcode) = inst.kind
+            && let Some(divider) = [Class::Divide, Class::FloatDivide]
+                .iter()
+                .position(|&class| class == opcode.class())
+        {
+            self.now = self.now.max(self.dividers[divider]);
+            self.dividers[divider] = self.now + latency;
+        }
+        let ready = self.now + latency;
+        self.ready.extend(
+            inst.def
+                .filter(|def| def.is_tracked())
+                .map(|def| (def, ready)),
+        );
+        self.now += 1;
+        ready
+    }
+
+    /// Issues a branch or jump that reads `uses`.
+    pub fn leave(&mut self, uses: &[Var]) {
+        self.wait(uses);
+        self.now += 1;
+    }
+}
+
 /// The cycles up to and including the issue of an exit that reads `exit_uses`. A block that
 /// `repeats` is timed in its second run, which waits for the first one's results.
-pub fn block_cycles(insts: &[Inst], exit_uses: &[Var], repeats: bool, machine: &Machine) -> u32 {
-    let mut ready: FxHashMap<Var, u32> = FxHashMap::default();
-    let (mut now, mut start, mut divider, mut float_divider) = (0, 0, 0, 0);
-    let wait = |now: u32, uses: &[Var], ready: &FxHashMap<Var, u32>| {
-        uses.iter()
-            .filter_map(|var| ready.get(var))
-            .fold(now, |a, &b| a.max(b))
-    };
+pub fn block_cycles<'a>(
+    insts: impl Iterator<Item = &'a Inst> + Clone,
+    exit_uses: &[Var],
+    repeats: bool,
+    machine: &Machine,
+) -> u32 {
+    let (mut clock, mut start) = (Clock::default(), 0);
     for _ in 0..=u32::from(repeats) {
-        start = now;
-        for inst in insts {
-            now = wait(now, &inst.uses, &ready) + extra_cycles(inst, machine);
-            let latency = inst.latency(machine);
-            let unit = match inst.kind {
-                Kind::Machine(opcode) if opcode.class() == Class::Divide => Some(&mut divider),
-                Kind::Machine(opcode) if opcode.class() == Class::FloatDivide => {
-                    Some(&mut float_divider)
-                }
-                _ => None,
-            };
-            if let Some(free) = unit {
-                now = now.max(*free);
-                *free = now + latency;
-            }
-            ready.extend(
-                inst.def
-                    .filter(|def| def.is_tracked())
-                    .map(|def| (def, now + latency)),
-            );
-            now += 1;
+        start = clock.now;
+        for inst in insts.clone() {
+            clock.issue(inst, machine);
         }
-        now = wait(now, exit_uses, &ready) + 1;
+        clock.leave(exit_uses);
     }
-    now - start
+    clock.now - start
 }
 
 /// What an instruction takes beyond one slot.

@@ -72,13 +72,13 @@ impl Allocated {
         let cycles = |&label: &Label| {
             let block = &self.code.blocks[label];
             let own = code::block_cycles(
-                &block.insts,
+                block.insts.iter(),
                 block.exit.uses(),
                 block.exit.targets().contains(&label),
                 machine,
             );
             let exit = self.layout.exit_cost(label, &block.exit, machine);
-            block.count * (f64::from(own.max(block.scheduled.unwrap_or(0))) + exit)
+            block.count * (f64::from(own).max(block.scheduled.unwrap_or(0.0)) + exit)
         };
         self.layout.order.iter().map(cycles).sum()
     }

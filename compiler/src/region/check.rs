@@ -234,7 +234,7 @@ mod tests {
             stages: vec![Stage {
                 steps,
                 hops,
-                cycles: 0,
+                cycles: 0.0,
                 count: 1.0,
                 site: Default::default(),
                 next: Next::Leave(Label::default()),

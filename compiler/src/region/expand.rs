@@ -51,7 +51,13 @@ impl<'a> Expansion<'a> {
     ) -> Option<Expansion<'a>> {
         let interval = schedule.interval?;
         let stages = (schedule.length - 1) / interval + 1;
-        let needed = longest_life(schedule, interval).div_ceil(interval).max(1);
+        let needed = schedule
+            .lives()
+            .map(|(_, life)| life)
+            .max()
+            .unwrap_or(0)
+            .div_ceil(interval)
+            .max(1);
         let wanted = needed.max(
             SHORTEST_KERNEL
                 .div_ceil(interval)
@@ -134,7 +140,7 @@ impl<'a> Expansion<'a> {
             let mut stage = Stage {
                 steps: Vec::new(),
                 hops: Vec::new(),
-                cycles: 0,
+                cycles: 0.0,
                 count: self.steady.entries * runs,
                 site,
                 next,
@@ -143,7 +149,7 @@ impl<'a> Expansion<'a> {
                 .clone()
                 .for_each(|slice| self.add_slice(slice, &mut stage));
             Stage {
-                cycles: slices.len() as u32 * pace,
+                cycles: f64::from(slices.len() as u32 * pace),
                 ..stage
             }
         };
@@ -162,7 +168,7 @@ impl<'a> Expansion<'a> {
             .processors
             .iter()
             .map(|&tile| kernel.steps.iter().filter(|step| step.tile == tile).count() as u32 + 1);
-        kernel.cycles = busiest.fold(kernel.cycles, u32::max);
+        kernel.cycles = busiest.map(f64::from).fold(kernel.cycles, f64::max);
         let mut epilogue = stage(
             self.iterations()..self.iterations() + self.stages + 1,
             1.0,
@@ -172,7 +178,7 @@ impl<'a> Expansion<'a> {
             self.steps(self.prologue, site)
                 .filter(|step| step.tile == self.processors[0]),
         );
-        epilogue.cycles = self.schedule.length - self.interval.min(self.schedule.length);
+        epilogue.cycles = self.schedule.length.saturating_sub(self.interval).into();
         Region {
             shape: Shape::Pipelined,
             blocks: vec![self.steady.label],
@@ -395,7 +401,7 @@ impl<'a> Expansion<'a> {
             .collect();
         (
             Stage {
-                cycles: stage.cycles + dispatch_cycles(rules, &self.processors) / 2,
+                cycles: stage.cycles + f64::from(dispatch_cycles(rules, &self.processors) / 2),
                 ..stage
             },
             counters,
@@ -434,22 +440,4 @@ impl<'a> Expansion<'a> {
             Next::Leave(self.resume()),
         )
     }
-}
-
-/// The most cycles for which a register must keep one iteration's result.
-fn longest_life(schedule: &Schedule, interval: u32) -> u32 {
-    let writes = schedule
-        .issues
-        .iter()
-        .filter(|issue| issue.inst.def.is_some_and(Var::is_virtual));
-    let written: BTreeMap<(usize, TileId), u32> = writes
-        .map(|issue| ((issue.node, issue.tile), issue.cycle))
-        .collect();
-    let lives = |issue: &Issue| {
-        let life = |link: &crate::graph::Link| {
-            Some(issue.cycle + link.distance * interval - written.get(&(link.node, issue.tile))?)
-        };
-        issue.operands.iter().flatten().filter_map(life).max()
-    };
-    schedule.issues.iter().filter_map(lives).max().unwrap_or(0)
 }

@@ -7,6 +7,7 @@ mod check;
 mod expand;
 mod find;
 mod install;
+mod overlap;
 pub mod partitioned;
 pub mod pipelined;
 mod stages;
@@ -61,7 +62,7 @@ pub struct Entry {
 pub struct Stage {
     pub steps: Vec<Step>,
     pub hops: Vec<StageHop>,
-    pub cycles: u32,
+    pub cycles: f64,
     pub count: f64,
     pub site: SiteId,
     pub next: Next,
@@ -127,7 +128,7 @@ impl Region {
     pub fn cycles(&self) -> f64 {
         self.stages
             .iter()
-            .map(|stage| stage.count * f64::from(stage.cycles))
+            .map(|stage| stage.count * stage.cycles)
             .sum()
     }
 }
@@ -175,7 +176,7 @@ impl Stage {
                 .iter()
                 .map(|&hop| StageHop::new(hop, &job.graph))
                 .collect(),
-            cycles: schedule.length,
+            cycles: schedule.length.into(),
             count,
             site,
             next,

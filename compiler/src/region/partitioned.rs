@@ -119,16 +119,7 @@ impl Plan {
                 .filter(bound_elsewhere)
                 .filter(|_| needs_critical_tile(inst))
             {
-                Some(def) => {
-                    let made = code.vars.fresh();
-                    insts.extend([
-                        Inst {
-                            def: Some(made),
-                            ..inst.clone()
-                        },
-                        Inst::copy(def, made, inst.site),
-                    ]);
-                }
+                Some(_) => insts.extend(inst.by_way_of(code.vars.fresh())),
                 None => insts.push(inst.clone()),
             }
         }

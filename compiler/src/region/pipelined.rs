@@ -249,7 +249,7 @@ impl<'a> Candidate<'a> {
             .tiles
             .iter()
             .map(|&tile| dividing(tile))
-            .fold(schedule.interval?, u32::max);
+            .fold(schedule.pace(), u32::max);
         let pace = Pace {
             interval: schedule.interval?,
             stages: expansion.stages,

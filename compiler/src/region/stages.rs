@@ -1,5 +1,6 @@
 //! Schedules a partitioned region once its partitions have tiles: a stage for each block, exit and entry.
 
+use super::overlap::allow_for_overlap;
 use super::partitioned::{Plan, PlannedBlock};
 use super::transfers::{Transfers, copies};
 use super::{Context, Entry, Next, Outcome, Region, Stage, dispatch_cycles, processors};
@@ -54,6 +55,7 @@ impl Plan {
             .collect();
         builder.add_exits(code, &outcomes);
         builder.add_entries(code);
+        allow_for_overlap(&mut builder.region, outcomes.len(), rules);
         (builder.region, outcomes)
     }
 }
@@ -133,7 +135,7 @@ impl Builder<'_> {
             (exit, _) => Next::Jump(self.stage_of(exit.targets()[0], block.count)),
         };
         let schedule = schedule_block(&job, &rules, true);
-        self.region.sequential_cycles += block.count * f64::from(sequential_length);
+        self.region.sequential_cycles += block.count * f64::from(sequential_length + 1);
         self.region.stages.push(Stage::new(
             &job,
             &schedule,
@@ -212,8 +214,7 @@ impl Builder<'_> {
             let mut entry = Stage::new(&transfers.job, &schedule, count, site, Next::Jump(stage));
             entry.cycles = entry
                 .cycles
-                .max(dispatch_cycles(rules, &self.region.processors))
-                + 3;
+                .max(dispatch_cycles(rules, &self.region.processors).into());
             self.region.entries.push(Entry {
                 block,
                 stage: self.region.stages.len(),

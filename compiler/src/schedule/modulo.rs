@@ -2,10 +2,14 @@
 
 use super::list::{Misfit, Scheduler};
 use super::{Job, Rules, Schedule};
+use crate::code::Var;
 use crate::graph::Graph;
+use crate::registers::REGISTERS;
+use dilp_machine::TileId;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How often one interval is tried again with the nodes that came too early put later.
 const RETRIES: usize = 4;
@@ -85,50 +89,113 @@ impl Recurrences {
     }
 }
 
+impl Schedule {
+    /// In a loop, for how many cycles a register of a tile must keep each of one iteration's results.
+    pub fn lives(&self) -> impl Iterator<Item = (TileId, u32)> {
+        let writes = self
+            .issues
+            .iter()
+            .filter(|issue| issue.inst.def.is_some_and(Var::is_virtual));
+        let mut spans: BTreeMap<(TileId, usize), [u32; 2]> = writes
+            .map(|issue| ((issue.tile, issue.node), [issue.cycle; 2]))
+            .collect();
+        for issue in &self.issues {
+            for link in issue.operands.iter().flatten() {
+                if let Some([_, end]) = spans.get_mut(&(issue.tile, link.node)) {
+                    *end = (*end).max(issue.cycle + link.distance * self.interval.unwrap_or(0));
+                }
+            }
+        }
+        spans
+            .into_iter()
+            .map(|((tile, _), [start, end])| (tile, end - start))
+    }
+
+    /// A loop's interval, and the cycles that its fullest tile will lose to spills.
+    pub fn pace(&self) -> u32 {
+        let interval = self.interval.unwrap_or(self.length);
+        let mut held: BTreeMap<TileId, (u32, BTreeSet<Var>)> = BTreeMap::new();
+        self.lives()
+            .for_each(|(tile, life)| held.entry(tile).or_default().0 += life);
+        for issue in &self.issues {
+            let fixed = issue
+                .inst
+                .uses
+                .iter()
+                .zip(&issue.operands)
+                .filter(|(var, link)| var.is_virtual() && link.is_none());
+            held.entry(issue.tile)
+                .or_default()
+                .1
+                .extend(fixed.map(|(&var, _)| var));
+        }
+        // The peak lies somewhat above the mean.
+        let most = held
+            .values()
+            .map(|(lives, fixed)| (5 * lives).div_ceil(4 * interval) + fixed.len() as u32)
+            .max();
+        interval + most.unwrap_or(0).saturating_sub(REGISTERS as u32 - 2)
+    }
+}
+
 /// Tries intervals from the least that the tiles and recurrences allow, up to `longest`.
 pub fn schedule_loop(job: &Job, rules: &Rules, longest: u32) -> Option<Schedule> {
     let crossing = |from: usize, to: usize| rules.crossing(job.tiles[from], job.tiles[to]);
-    let recurrences = Recurrences::new(&job.graph, crossing);
+    let Recurrences {
+        component, cycles, ..
+    } = Recurrences::new(&job.graph, crossing);
     let mut loads = vec![0; rules.mesh.tile_count()];
     job.tiles.iter().for_each(|tile| loads[tile.index()] += 1);
-    let mut interval = loads.into_iter().fold(recurrences.cycles, u32::max);
+    let mut interval = loads.into_iter().fold(cycles, u32::max);
 
-    // Each recurrence is placed after all that feeds it, its longest chains first.
+    // Each recurrence is placed after all that feeds it, its longest chains first. Following one
+    // chain at a time holds few registers; going level by level packs the network better.
     let heights = job.graph.heights(crossing);
-    let mut stage = vec![0; job.graph.nodes.len()];
-    let mut order: Vec<usize> = (0..job.graph.nodes.len()).collect();
-    order.sort_by_key(|&node| recurrences.component[node]);
-    for &node in &order {
-        let own = recurrences.component[node];
+    let mut by_chain: Vec<usize> = (0..job.graph.nodes.len()).collect();
+    by_chain.sort_by_key(|&node| (component[node], Reverse(heights[node]), node));
+    let mut levels = vec![0; by_chain.len()];
+    for &node in &by_chain {
         let feeders = job
             .graph
             .all_links(node)
-            .map(|(link, _)| recurrences.component[link.node]);
-        stage[own] = feeders
-            .filter(|&feeder| feeder != own)
-            .map(|feeder| stage[feeder] + 1)
-            .fold(stage[own], u32::max);
+            .map(|(link, _)| component[link.node])
+            .filter(|&feeder| feeder != component[node]);
+        levels[component[node]] = feeders
+            .map(|feeder| levels[feeder] + 1)
+            .fold(levels[component[node]], u32::max);
     }
-    order.sort_by_key(|&node| {
-        (
-            stage[recurrences.component[node]],
-            Reverse(heights[node]),
-            node,
-        )
-    });
+    let mut by_level = by_chain.clone();
+    by_level.sort_by_key(|&node| (levels[component[node]], Reverse(heights[node]), node));
 
-    while interval <= longest {
-        let mut floors = vec![0; order.len()];
-        for _ in 0..RETRIES {
-            match Scheduler::new(job, rules, Some(interval)).run(&order, &floors) {
-                Ok(schedule) => return Some(schedule),
-                Err(Misfit::Early(nodes)) => nodes
-                    .into_iter()
-                    .for_each(|(node, cycle)| floors[node] = cycle),
-                Err(Misfit::Full) => break,
+    let mut best: Option<(u32, Schedule)> = None;
+    while interval < best.as_ref().map_or(longest + 1, |&(pace, _)| pace) {
+        for schedule in [&by_level, &by_chain]
+            .into_iter()
+            .filter_map(|order| fit(job, rules, interval, order))
+        {
+            let pace = schedule.pace();
+            if pace == interval {
+                return Some(schedule);
             }
+            best = best
+                .filter(|&(best, _)| best <= pace)
+                .or(Some((pace, schedule)));
         }
         interval += 1 + interval / 24;
+    }
+    best.map(|(_, schedule)| schedule)
+}
+
+fn fit(job: &Job, rules: &Rules, interval: u32, order: &[usize]) -> Option<Schedule> {
+    let mut floors = vec![0; order.len()];
+    for _ in 0..RETRIES {
+        match Scheduler::new(job, rules, Some(interval)).run(order, &floors) {
+            Ok(schedule) => return Some(schedule),
+            Err(Misfit::Early(nodes)) => nodes
+                .into_iter()
+                .for_each(|(node, cycle)| floors[node] = cycle),
+            Err(Misfit::Full) => break,
+        }
     }
     None
 }
