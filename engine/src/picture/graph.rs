@@ -2,7 +2,7 @@
 //! Positions never depend on the partition, so recolouring moves nothing.
 
 use super::geometry::{Arrow, Point, Rect, Size};
-use super::label::{Label, shorten};
+use super::label::{Label, labels, shorten};
 use super::layout::{Layout, Link, lay_out};
 use dilp_compiler::records::{BlockRecord, EdgeKind, NodeId, PartitionId};
 use serde::{Deserialize, Serialize};
@@ -175,14 +175,14 @@ impl Draft {
     fn new(block: &BlockRecord, folding: Folding) -> Draft {
         let mut nodes: Vec<NodeShape> = Vec::new();
         let mut places: BTreeMap<NodeId, (usize, PartitionId)> = BTreeMap::new();
-        for node in &block.nodes {
+        let path = critical_path(block);
+        for (node, Label { title, detail }) in block.nodes.iter().zip(labels(block)) {
             let original = node
                 .copy_of
                 .filter(|_| folding == Folding::Folded)
                 .and_then(|id| places.get(&id));
             let shape = original.map_or(nodes.len(), |&(shape, _)| shape);
             if shape == nodes.len() {
-                let Label { title, detail } = Label::of(node);
                 let label = Label {
                     title: shorten(&title, 22),
                     detail: shorten(&detail, 24),
@@ -195,7 +195,7 @@ impl Draft {
                     members: Vec::new(),
                 });
             }
-            nodes[shape].critical |= node.critical;
+            nodes[shape].critical |= path.contains_key(&node.id);
             nodes[shape].members.push(Member {
                 id: node.id,
                 partition: node.partition,
@@ -231,7 +231,7 @@ impl Draft {
                 });
             }
             edges[index].cut |= kind != EdgeKind::Order && sender != receiver;
-            edges[index].critical |= edge.critical;
+            edges[index].critical |= edge.critical && path.get(&edge.from) == Some(&Some(edge.to));
         }
 
         let sizes: Vec<Size> = nodes.iter().map(|node| node_size(&node.label)).collect();
@@ -248,6 +248,23 @@ impl Draft {
             layout: lay_out(&sizes, &links),
         }
     }
+}
+
+/// One of the longest chains, as each of its nodes with the next. Marking all that tie would
+/// mark most of a regular graph.
+fn critical_path(block: &BlockRecord) -> BTreeMap<NodeId, Option<NodeId>> {
+    let critical = block.edges.iter().rev().filter(|edge| edge.critical);
+    let onward: BTreeMap<NodeId, NodeId> = critical.map(|edge| (edge.from, edge.to)).collect();
+    let first = block
+        .nodes
+        .iter()
+        .find(|node| node.critical)
+        .map(|node| node.id);
+    let chain = std::iter::successors(first, |node| onward.get(node).copied());
+    chain
+        .take(block.nodes.len())
+        .map(|node| (node, onward.get(&node).copied()))
+        .collect()
 }
 
 fn node_size(label: &Label) -> Size {

@@ -1,7 +1,8 @@
 //! What a node is called in a picture: as the source would say it, over its instruction.
 
-use dilp_compiler::records::NodeRecord;
+use dilp_compiler::records::{BlockRecord, EdgeKind, NodeId, NodeRecord};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
@@ -46,47 +47,63 @@ fn spelling(mnemonic: &str) -> Option<Spelling> {
     })
 }
 
-impl Label {
-    pub fn of(node: &NodeRecord) -> Label {
-        let mnemonic = node.mnemonic.clone();
-        let title = match (&node.name, spelling(&mnemonic), &node.inputs[..]) {
-            (Some(name), Some(Spelling::Access(verb)), _) => format!("{verb} {name}"),
-            (Some(name), ..) => name.clone(),
-            (None, Some(Spelling::Commutative(sign) | Spelling::Ordered(sign)), [left, right]) => {
-                return Label {
-                    title: format!("{left} {sign} {right}"),
-                    detail: mnemonic,
-                };
-            }
-            (None, Some(Spelling::Commutative(sign)), [input]) => {
-                return Label {
-                    title: format!("{sign} {input}"),
-                    detail: mnemonic,
-                };
-            }
-            (
-                None,
-                Some(
-                    Spelling::Commutative(word)
-                    | Spelling::Ordered(word)
-                    | Spelling::Access(word)
-                    | Spelling::Word(word),
-                ),
-                _,
-            ) => word.to_owned(),
-            (None, None, inputs) => {
-                return Label {
-                    title: mnemonic,
-                    detail: inputs.join(", "),
-                };
-            }
-        };
-        Label {
-            title,
-            detail: format!("{mnemonic} {}", node.inputs.join(", "))
-                .trim_end()
-                .to_owned(),
+/// A label for each of the block's nodes, in order.
+pub fn labels(block: &BlockRecord) -> Vec<Label> {
+    let names: BTreeMap<NodeId, Option<&str>> = block
+        .nodes
+        .iter()
+        .map(|node| (node.id, node.name.as_deref()))
+        .collect();
+    let mut operands: BTreeMap<NodeId, Vec<Option<&str>>> = BTreeMap::new();
+    for edge in block
+        .edges
+        .iter()
+        .filter(|edge| edge.kind == EdgeKind::Operand)
+    {
+        operands
+            .entry(edge.to)
+            .or_default()
+            .push(names.get(&edge.from).copied().flatten());
+    }
+    let label = |node: &NodeRecord| label(node, operands.get(&node.id).map_or(&[], Vec::as_slice));
+    block.nodes.iter().map(label).collect()
+}
+
+/// `operands` has the names of the nodes that feed this one. Their order among its other inputs
+/// is unknown, so the two mix in a formula only where order does not matter.
+fn label(node: &NodeRecord, operands: &[Option<&str>]) -> Label {
+    use Spelling::*;
+    let (mnemonic, inputs) = (&node.mnemonic, node.inputs.join(", "));
+    let formula = |title| Label {
+        title,
+        detail: mnemonic.clone(),
+    };
+    let title = match (&node.name, spelling(mnemonic), operands, &node.inputs[..]) {
+        (Some(name), Some(Access(verb)), ..) => format!("{verb} {name}"),
+        (Some(name), ..) => name.clone(),
+        (_, Some(Commutative(sign) | Ordered(sign)), [], [left, right]) => {
+            return formula(format!("{left} {sign} {right}"));
         }
+        (_, Some(Commutative(sign) | Ordered(sign)), [Some(left), Some(right)], []) => {
+            return formula(format!("{left} {sign} {right}"));
+        }
+        (_, Some(Commutative(sign)), [Some(left)], [right]) => {
+            return formula(format!("{left} {sign} {right}"));
+        }
+        (_, Some(Commutative(sign)), _, [input]) => return formula(format!("{sign} {input}")),
+        (_, Some(Commutative(word) | Ordered(word) | Access(word) | Word(word)), ..) => {
+            word.to_owned()
+        }
+        (_, None, ..) => {
+            return Label {
+                title: mnemonic.clone(),
+                detail: inputs,
+            };
+        }
+    };
+    Label {
+        title,
+        detail: format!("{mnemonic} {inputs}").trim_end().to_owned(),
     }
 }
 

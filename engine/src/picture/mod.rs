@@ -11,5 +11,5 @@ mod tests;
 pub use export::{dot, svg};
 pub use geometry::{Arrow, Point, Rect, Size};
 pub use graph::{BADGE_WIDTH, Cluster, EdgeShape, Folding, GraphPicture, Member, NodeShape};
-pub use label::{Label, glyph, shorten};
+pub use label::{Label, glyph, labels, shorten};
 pub use layout::{Layout, Link, lay_out};

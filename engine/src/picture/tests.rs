@@ -44,7 +44,10 @@ fn block() -> BlockRecord {
 #[test]
 fn nodes_are_named_as_in_the_source() {
     let said = |node: NodeRecord| {
-        let label = Label::of(&node);
+        let label = &labels(&BlockRecord {
+            nodes: vec![node],
+            ..BlockRecord::default()
+        })[0];
         format!("{} / {}", label.title, label.detail)
     };
     assert_eq!(said(node(0, "mul.s", None, &["a", "b"])), "a × b / mul.s");
@@ -52,6 +55,14 @@ fn nodes_are_named_as_in_the_source() {
     assert_eq!(said(node(0, "subu", None, &["a"])), "− / subu a");
     assert_eq!(said(node(0, "lw", Some("x[i]"), &[])), "load x[i] / lw");
     assert_eq!(said(node(0, "subu", Some("re"), &[])), "re / subu");
+}
+
+#[test]
+fn an_unnamed_result_is_spelt_from_its_operands() {
+    let mut block = block();
+    block.nodes[2].name = Some("p".to_owned());
+    block.nodes[3] = node(3, "sub.s", None, &[]);
+    assert_eq!(labels(&block)[3].title, "p − sum");
 }
 
 #[test]

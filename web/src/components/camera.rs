@@ -3,7 +3,7 @@
 use dilp_engine::picture::{Point, Rect, Size};
 
 /// Pixels kept clear around a picture that is shown whole.
-const MARGIN: f32 = 20.0;
+const MARGIN: f32 = 12.0;
 const CLOSEST: f32 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,7 +104,7 @@ mod tests {
     use wasm_bindgen_test::wasm_bindgen_test;
 
     const SCREEN: Size = Size {
-        width: 840.0,
+        width: 824.0,
         height: 440.0,
     };
     const PICTURE: Size = Size {

@@ -52,7 +52,7 @@ pub fn AnnealTab() -> Html {
                 <Segments<Subject> label="What is annealed" options={SUBJECTS} value={*subject}
                     onchange={subject.setter().to_callback()} />
                 if *subject == Subject::Partitioning { { blocks.picker(&store) } }
-                { settings(&store, *subject) }
+                { settings(&store) }
             </div>
             { match &*answer {
                 Ok(model) => html! { <Playback model={model.clone()} {kept} /> },
@@ -62,12 +62,9 @@ pub fn AnnealTab() -> Html {
     }
 }
 
-fn settings(store: &Store, subject: Subject) -> Html {
+fn settings(store: &Store) -> Html {
     let options = &store.request.options;
-    let costs: Vec<_> = COSTS
-        .iter()
-        .map(|&(cost, name)| (cost, name.to_owned()))
-        .collect();
+
     html! {
         <>
             <NumberField label="T₀" tip="The first temperature, in units of the cost."
@@ -79,11 +76,19 @@ fn settings(store: &Store, subject: Subject) -> Html {
             <NumberField label="Seed" tip="Chooses the random start and the random moves."
                 value={options.seed as f64} min=0.0 max=1e15
                 onchange={store.setter(|request, seed: f64| request.options.seed = seed as u64)} />
-            if subject == Subject::Partitioning && options.strategy == Strategy::Reptile {
-                <Choice<PartitionCost> label="Cost" tip={COST} options={costs} value={options.cost}
-                    onchange={store.setter(|request, cost| request.options.cost = cost)} />
-            }
         </>
+    }
+}
+
+/// Only `reptile` has a choice of costs.
+fn cost_choice(store: &Store) -> Html {
+    let options = &store.request.options;
+    let costs = COSTS.map(|(cost, name)| (cost, name.to_owned())).to_vec();
+    html! {
+        if options.strategy == Strategy::Reptile {
+            <Choice<PartitionCost> label="Cost" tip={COST} options={costs} value={options.cost}
+                onchange={store.setter(|request, cost| request.options.cost = cost)} />
+        }
     }
 }
 
@@ -146,7 +151,10 @@ fn Playback(PlaybackProps { model, kept }: &PlaybackProps) -> Html {
                     <LineChart title="Moves kept" definition={ACCEPTANCE} unit="%"
                         series={chart("", |frame| frame.percent_accepted)}
                         cursor={step} onseek={&onseek} />
-                    { keeper(model, kept) }
+                    <div class="kept-runs">
+                        if model.subject == Subject::Partitioning { { cost_choice(&store) } }
+                        { keeper(model, kept) }
+                    </div>
                 </aside>
             </div>
             <div class="toolbar below">
@@ -199,13 +207,13 @@ fn keeper(model: &Rc<AnnealModel>, kept: &UseStateHandle<Vec<Rc<AnnealModel>>>) 
         .cloned()
         .collect();
     html! {
-        <div class="kept-runs">
-            { for kept.iter().enumerate().map(entry) }
+        <>
             if kept.contains(model) {
-                <span class="muted">{ "Now change a setting above." }</span>
+                <span class="muted">{ "Now change a setting." }</span>
             } else {
-                <button onclick={replace(with_this)}>{ "Keep this run to compare" }</button>
+                <button onclick={replace(with_this)}>{ "Keep to compare" }</button>
             }
-        </div>
+            { for kept.iter().enumerate().map(entry) }
+        </>
     }
 }

@@ -4,7 +4,7 @@ use crate::components::figure;
 use crate::worker::{Query, Work};
 use dilp_compiler::records::{Annealing, BlockRecord, MoveRecord, PlacementRecord, Records, Shape};
 use dilp_compiler::{Options, PartitionCost, Placement, Strategy};
-use dilp_engine::picture::{Folding, GraphPicture, Label};
+use dilp_engine::picture::{Folding, GraphPicture, labels};
 use dilp_machine::Mesh;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -105,11 +105,11 @@ fn name(options: &Options) -> String {
 }
 
 fn partitioning(block: &BlockRecord) -> Option<(Vec<Frame>, Scene)> {
+    let labels = labels(block);
     let frames = frames(block.annealing.as_ref()?, |sample| {
-        let node = block
-            .nodes
+        let node = labels
             .get(sample.item as usize)
-            .map(Label::of)
+            .cloned()
             .unwrap_or_default();
         format!(
             "“{}” from partition {} to {}",

@@ -169,11 +169,19 @@ fn columns(build: &Build, block: Option<usize>) -> Vec<Column> {
         Some(nodes) => lister.span_of(unit, nodes),
         None => Some(0..program.code_len(unit)).filter(|span| !span.is_empty()),
     };
-    let spans: Vec<_> = program
+    let mut spans: Vec<_> = program
         .mesh
         .units()
         .filter_map(|unit| Some((unit, span(unit)?)))
         .collect();
+    // The critical tile comes first, and tiles that only pass words on come last.
+    let working: BTreeSet<Unit> = spans.iter().map(|&(unit, _)| unit).collect();
+    spans.sort_by_key(|(unit, _)| {
+        (
+            !working.contains(&Unit::Processor(unit.tile())),
+            partition_on(unit.tile(), records),
+        )
+    });
     let room = MOST_ROWS / spans.len().max(1);
     let column = |(unit, span): (Unit, Range<u32>)| {
         let mut rows = lister.rows(unit, span);

@@ -58,7 +58,10 @@ pub fn inspector(store: &Store, model: &GraphModel, onpin: Callback<Option<Parti
 }
 
 fn description(model: &GraphModel, node: &NodeRecord) -> Html {
-    let Label { title, detail } = Label::of(node);
+    let Label { title, detail } = model
+        .shape_of(Some(node.id))
+        .map(|shape| model.shapes()[shape].label.clone())
+        .unwrap_or_default();
     let tile = model
         .tiles
         .get(node.partition.0 as usize)

@@ -4,7 +4,7 @@
 use crate::components::{Term, part_class};
 use crate::state::{Action, Selection, Store};
 use dilp_compiler::records::{BlockRecord, NodeId, PaceLimit, PartitionId};
-use dilp_engine::picture::{Label, glyph};
+use dilp_engine::picture::{glyph, labels};
 use dilp_machine::TileId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -12,7 +12,7 @@ use yew::prelude::*;
 
 /// Beyond so many cycles or tiles, cells are too small for text.
 const ROOMY_CYCLES: u32 = 64;
-const ROOMY_ROWS: usize = 6;
+const ROOMY_ROWS: usize = 5;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
@@ -84,28 +84,32 @@ impl Schedule {
                 cycle: cycle % cycles,
             })
         };
-        let cells = block.nodes.iter().filter_map(|node| {
-            let stage = node.cycle / cycles;
-            let lag = if stage > 0 {
-                format!(", for the iteration begun {stage} before")
-            } else {
-                String::new()
-            };
-            Some(Cell {
-                node: node.id,
-                line: node.line,
-                place: place(tile_of(node.partition), node.cycle)?,
-                ready: cycles.min(node.cycle % cycles + node.latency),
-                glyph: glyph(&node.mnemonic),
-                stage,
-                tip: format!(
-                    "{}: {} in cycle {}{lag}",
-                    Label::of(node).title,
-                    node.mnemonic,
-                    node.cycle % cycles
-                ),
-            })
-        });
+        let cells = block
+            .nodes
+            .iter()
+            .zip(labels(block))
+            .filter_map(|(node, label)| {
+                let stage = node.cycle / cycles;
+                let lag = if stage > 0 {
+                    format!(", for the iteration begun {stage} before")
+                } else {
+                    String::new()
+                };
+                Some(Cell {
+                    node: node.id,
+                    line: node.line,
+                    place: place(tile_of(node.partition), node.cycle)?,
+                    ready: cycles.min(node.cycle % cycles + node.latency),
+                    glyph: glyph(&node.mnemonic),
+                    stage,
+                    tip: format!(
+                        "{}: {} in cycle {}{lag}",
+                        label.title,
+                        node.mnemonic,
+                        node.cycle % cycles
+                    ),
+                })
+            });
         let words = block.routes.iter().filter_map(|route| {
             let from = place(*route.path.first()?, route.sent)?;
             let to = Place {

@@ -15,7 +15,7 @@ pub const FIRST_TRACK: usize = 64;
 
 pub fn tiles(model: &MeshModel, layer: Layer, selected: Option<TileId>) -> Html {
     let floor = floor(model.mesh);
-    let [x, y] = [floor.switch.x, floor.switch.y].map(|middle| (middle - STREET / 2.0).to_string());
+
     let mut faces: Vec<_> = model.mesh.tiles().zip(&model.tiles).collect();
     faces.sort_by_key(|(_, face)| face.partition);
     let tiles = faces.into_iter().map(|(tile, face)| {
@@ -30,17 +30,22 @@ pub fn tiles(model: &MeshModel, layer: Layer, selected: Option<TileId>) -> Html 
                 for (row, line) in lines.iter().filter(|line| !line.is_empty()).enumerate() {
                     <text class="tile-line" x="12" y={(60 + 24 * row).to_string()}>{ line }</text>
                 }
-                if layer != Layer::Memory {
-                    <rect class="switch" x={x.clone()} y={y.clone()} rx="8"
-                        width={STREET.to_string()} height={STREET.to_string()} />
-                }
-            </TileBox>
+                            </TileBox>
         }
     });
+    let switch = |tile| {
+        let Point { x, y } = floor.switch(tile);
+        let [x, y, side] =
+            [x - STREET / 2.0, y - STREET / 2.0, STREET].map(|length| length.to_string());
+        html! { <rect class="switch" {x} {y} width={side.clone()} height={side} rx="8" /> }
+    };
     html! {
         <>
             <g>{ for tiles }</g>
-            if layer != Layer::Memory { { floor.wires(STREET - 8.0) } }
+            if layer != Layer::Memory {
+                <g class="streets">{ floor.wires(STREET - 8.0) }{ floor.wires(STREET - 11.0) }</g>
+                { for model.mesh.tiles().map(switch) }
+            }
         </>
     }
 }
@@ -143,8 +148,8 @@ pub fn loads(model: &MeshModel) -> Html {
         // Each direction keeps to the right of its wire.
         let along = |distance: f32| {
             from + Point {
-                x: east * distance - south * 16.0,
-                y: south * distance + east * 16.0,
+                x: east * distance - south * 20.0,
+                y: south * distance + east * 20.0,
             }
         };
         let ends = [STREET / 2.0, length - STREET / 2.0 - 8.0].map(along);

@@ -85,7 +85,7 @@ pub fn MeshTab() -> Html {
                 }
             </div>
             <div class="split">
-                <div class="main">{ pane.canvas() }</div>
+                <div class="main">{ pane.canvas() }{ pane.legend() }</div>
                 <aside class="side" aria-label="About the mesh">
                     <Facts facts={pane.model.facts.clone()} changed={pane.model.changed} />
                     if let Some(proof) = &pane.model.proof { <p>{ proof }</p> }
@@ -192,6 +192,17 @@ impl Pane {
         }
     }
 
+    fn legend(&self) -> Html {
+        let text = match self.layer {
+            Layer::Routes => {
+                "Each small square is a tile's switch. An arrow has its sender's colour."
+            }
+            Layer::Load => "Words that crossed each link in the whole run.",
+            Layer::Memory => "A tile can load and store only the bytes that it holds.",
+        };
+        html! { <p class="legend">{ text }</p> }
+    }
+
     /// Swapping without a pointer, and undoing swaps.
     fn swaps(&self) -> Html {
         let tiles = self
@@ -261,7 +272,7 @@ impl Pane {
         };
         html! {
             <section>
-                <h3>{ counted(journeys.len(), "operand") }{ ": pick one to follow" }</h3>
+                <h3>{ "Follow one of " }{ counted(journeys.len(), "operand") }</h3>
                 <div class="operands">
                     for (index, journey) in journeys.iter().enumerate().take(LISTED_OPERANDS) {
                         <button onclick={self.callback(move |pane, _| pane.follow(index))}
@@ -303,7 +314,7 @@ impl Pane {
 fn busiest(model: &MeshModel) -> String {
     match model.links.iter().max_by_key(|link| link.words) {
         Some(link) => format!(
-            "Each arrow counts the words that crossed a link in the run. The busiest, from tile \
+            "The busiest link, from tile \
              {} to tile {}, carried {}; a link takes one a cycle.",
             link.from, link.to, link.words
         ),

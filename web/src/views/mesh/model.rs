@@ -14,21 +14,21 @@ use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
 /// The side of a switch, and the width of the wires between switches.
-pub const STREET: f32 = 68.0;
+pub const STREET: f32 = 88.0;
 
 /// A tile's text is in its north-west, clear of the wires that meet in its south-east.
 pub fn floor(mesh: Mesh) -> Floor {
     Floor {
         mesh,
         tile: Size {
-            width: 236.0,
-            height: 176.0,
+            width: 252.0,
+            height: 196.0,
         },
         gap: Size {
             width: 18.0,
             height: 18.0,
         },
-        switch: Point { x: 194.0, y: 134.0 },
+        switch: Point { x: 202.0, y: 146.0 },
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::model::STREET;
 use crate::components::Floor;
-use dilp_compiler::records::{BlockRecord, NodeId, NodeRecord, RouteRecord};
-use dilp_engine::picture::{Arrow, Label, Point, shorten};
+use dilp_compiler::records::{BlockRecord, NodeId, RouteRecord};
+use dilp_engine::picture::{Arrow, Point, labels, shorten};
 use dilp_machine::TileId;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -85,27 +85,34 @@ impl Routes {
             }
             tracks.push(Track {
                 start: points[0],
-                arrow: Arrow::line(&points, pitch.max(6.0)),
+                arrow: Arrow::line(&points, pitch.max(8.0)),
                 journeys,
             });
         }
-        let nodes: BTreeMap<NodeId, &NodeRecord> =
-            block.nodes.iter().map(|node| (node.id, node)).collect();
+        let nodes: BTreeMap<NodeId, (u32, String)> = block
+            .nodes
+            .iter()
+            .zip(labels(block))
+            .map(|(node, label)| (node.id, (node.line, label.title)))
+            .collect();
         let journeys = routes.iter().zip(placed).map(|(route, points)| {
-            let node = route.node.and_then(|node| nodes.get(&node));
-            let name = match route
-                .name
-                .clone()
-                .or(node.map(|node| Label::of(node).title))
-            {
+            let (line, title) = route
+                .node
+                .and_then(|node| nodes.get(&node).cloned())
+                .unzip();
+            let line = line.unwrap_or(0);
+            let name = match route.name.clone().or(title) {
                 _ if route.steers => "branch condition".to_owned(),
+                Some(sign) if !sign.contains(char::is_alphanumeric) => {
+                    format!("{sign} of line {line}")
+                }
                 Some(name) => shorten(&name, 18),
                 None => "earlier value".to_owned(),
             };
             let (from, to) = (route.path[0], route.path[route.path.len() - 1]);
             Journey {
                 node: route.node,
-                line: node.map_or(0, |node| node.line),
+                line,
                 name,
                 from,
                 to,
@@ -115,7 +122,7 @@ impl Routes {
         Routes {
             journeys: journeys.collect(),
             tracks,
-            weight: (pitch * 0.45).clamp(1.2, 4.5),
+            weight: (pitch * 0.55).clamp(1.5, 5.0),
         }
     }
 }
