@@ -302,9 +302,7 @@ impl Unit<'_> {
         }));
         let describer = Describer {
             module,
-            memory: &self.memory,
-            mesh: options.mesh,
-        };
+            memory: &self.memory, options };
         for (region, outcome) in self
             .outcomes
             .iter()

@@ -4,11 +4,12 @@ use crate::code::{Block, Effect, Exit, Inst, Kind, Label};
 use crate::emit::block_name;
 use crate::graph::{Graph, Role};
 use crate::memory::Memory;
+use crate::options::Options;
 use crate::records::*;
 use crate::region::Outcome;
 use crate::route;
 use dilp_ir::{FileId, Module, Op, Origin, SiteId, Symbol, Type, ValueId};
-use dilp_machine::{Mesh, double, single};
+use dilp_machine::{double, single};
 use std::collections::BTreeMap;
 
 /// The innermost line of the user's own file that a site stands for; 0 for none.
@@ -24,7 +25,7 @@ pub fn user_line(module: &Module, site: SiteId) -> u32 {
 pub struct Describer<'a> {
     pub module: &'a Module,
     pub memory: &'a Memory<'a>,
-    pub mesh: Mesh,
+    pub options: &'a Options,
 }
 
 impl Describer<'_> {
@@ -42,9 +43,7 @@ impl Describer<'_> {
             &mut nodes,
             shown
                 .iter()
-                .map(|&node| graph.nodes[node].inst.site)
-                .collect(),
-        );
+                .map(|&node| graph.nodes[node].inst.site).collect(), self.options.unroll == Some(2));
         let successors = |label: &Label| block_name(name, *label);
         BlockRecord {
             function: name.to_string(),
@@ -158,7 +157,7 @@ impl Describer<'_> {
             RouteRecord {
                 node: inst.node,
                 name: self.name(writer.map_or(inst, |writer| &writer.inst)),
-                path: route::path(self.mesh, job.tiles[journey.node], journey.to)
+                path: route::path(self.options.mesh, job.tiles[journey.node], journey.to)
                     .map(|(tile, _)| tile)
                     .collect(),
                 sent: journey.sent,
@@ -243,7 +242,8 @@ fn restrict(run: &Annealing, shown: &[usize], leaders: &[usize]) -> Annealing {
 
 /// Unrolling repeats every operation of a line alike, so the number of copies divides how often
 /// each occurs. It is taken to be the greatest number that does so for most of the block.
-fn mark_copies(nodes: &mut [NodeRecord], sites: Vec<SiteId>) {
+/// Pairs occur by chance, so they count only if the user had the loops `doubled`.
+fn mark_copies(nodes: &mut [NodeRecord], sites: Vec<SiteId>, doubled: bool) {
     let mut alike: BTreeMap<(SiteId, String), Vec<usize>> = BTreeMap::new();
     for (index, (node, site)) in nodes.iter().zip(sites).enumerate() {
         alike
@@ -259,7 +259,7 @@ fn mark_copies(nodes: &mut [NodeRecord], sites: Vec<SiteId>) {
             .sum::<usize>()
     };
     let most = alike.values().map(Vec::len).max().unwrap_or(0);
-    let Some(copies) = (3..=most)
+    let Some(copies) = (3 - usize::from(doubled)..=most)
         .rev()
         .find(|&copies| 3 * covered(copies) >= 2 * nodes.len())
     else {
