@@ -17,8 +17,9 @@ Each task first installs the tools that it lacks.
 
   serve [TRUNK OPTIONS]   build the page, serve it, and rebuild on every change
   build [TRUNK OPTIONS]   build the page into dist/; --release=false is quicker
-  test [--firefox] [STEP...]
-                          run the steps named, or all: lint, native, wasm, site
+  test [--firefox] [--dev] [STEP...]
+                          run the steps named, or all: lint, native, wasm, site;
+                          --dev builds the wasm tests as --release=false builds the page
   bench [PART...]         measure the parts named, or both: kernels, page
   glue                    bundle the page's TypeScript and CSS (Trunk calls this)";
 

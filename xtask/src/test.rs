@@ -15,15 +15,22 @@ enum Browser {
     Firefox,
 }
 
+#[derive(Clone, Copy)]
+struct Choices {
+    browser: Browser,
+    /// The profile of the page's code. With the site's own, the steps share all that it depends on.
+    profile: &'static str,
+}
+
 struct Step {
     name: &'static str,
-    run: fn(Browser) -> Result<()>,
+    run: fn(Choices) -> Result<()>,
 }
 
 const STEPS: [Step; 4] = [
     Step {
         name: "lint",
-        run: |_| lint(),
+        run: lint,
     },
     Step {
         name: "native",
@@ -40,12 +47,16 @@ const STEPS: [Step; 4] = [
 ];
 
 pub fn run(options: &[&str]) -> Result<()> {
-    let mut browser = Browser::Chromium;
+    let mut choices = Choices {
+        browser: Browser::Chromium,
+        profile: "site",
+    };
     let mut chosen = Vec::new();
     for &option in options {
         match STEPS.iter().find(|step| step.name == option) {
             Some(step) => chosen.push(step),
-            None if option == "--firefox" => browser = Browser::Firefox,
+            None if option == "--firefox" => choices.browser = Browser::Firefox,
+            None if option == "--dev" => choices.profile = "dev",
             None => bail!("`{option}` is not a step of the tests; see `cargo xtask help`"),
         }
     }
@@ -56,7 +67,7 @@ pub fn run(options: &[&str]) -> Result<()> {
     for Step { name, run } in chosen {
         eprintln!("xtask: {name}");
         let start = Instant::now();
-        run(browser)?;
+        run(choices)?;
         eprintln!("xtask: {name} passed in {} s", start.elapsed().as_secs());
     }
     Ok(())
@@ -65,10 +76,10 @@ pub fn run(options: &[&str]) -> Result<()> {
 /// The page is only ever compiled for wasm, so it is linted and tested there alone.
 const NATIVE: &str = "--workspace --exclude dilp-web";
 
-fn lint() -> Result<()> {
+fn lint(choices: Choices) -> Result<()> {
     cargo("fmt --all --check").run()?;
     web_command("npm").args(["run", "--silent", "lint"]).run()?;
-    for packages in [NATIVE, &page()] {
+    for packages in [NATIVE, &page(choices)] {
         cargo(&format!("clippy {packages} --all-targets -- -D warnings")).run()?;
     }
     Ok(())
@@ -78,9 +89,8 @@ fn native() -> Result<()> {
     cargo(&format!("test {NATIVE}")).run()
 }
 
-/// The profile is the site's, so the two steps share all that they depend on.
-fn page() -> String {
-    format!("--package dilp-web --target {WASM_TARGET} --release")
+fn page(Choices { profile, .. }: Choices) -> String {
+    format!("--package dilp-web --target {WASM_TARGET} --profile {profile}")
 }
 
 /// Writes what the native build makes of some examples, for web/src/tests.rs to compare with.
@@ -112,14 +122,14 @@ fn record_native_results() -> Result<()> {
     )?)
 }
 
-fn wasm(browser: Browser) -> Result<()> {
+fn wasm(choices: Choices) -> Result<()> {
     record_native_results()?;
     let runner = tools::WASM_BINDGEN
         .ensure()?
         .with_file_name("wasm-bindgen-test-runner");
-    let mut tests = cargo(&format!("test {} --lib", page()));
+    let mut tests = cargo(&format!("test {} --lib", page(choices)));
     tests.env_remove("CHROMEDRIVER").env_remove("GECKODRIVER");
-    let capabilities = match browser {
+    let capabilities = match choices.browser {
         Browser::Chromium => {
             tests.env("CHROMEDRIVER", tools::CHROMEDRIVER.ensure()?);
             let mut flags = vec![

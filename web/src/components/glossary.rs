@@ -114,14 +114,18 @@ pub struct DefinedProps {
     pub text: AttrValue,
 }
 
-/// Prose in which each term of the glossary can be looked up.
+/// Prose in which each term of the glossary can be looked up, and backticks mark code.
 #[component]
 pub fn Defined(props: &DefinedProps) -> Html {
     let draw = |piece: Piece| match piece.definition {
         Some(definition) => html! { <Term {definition}>{ piece.text }</Term> },
         None => piece.text.into(),
     };
-    pieces(&props.text).into_iter().map(draw).collect()
+    let stretch = |(index, text): (usize, &str)| match index % 2 {
+        0 => pieces(text).into_iter().map(draw).collect(),
+        _ => html! { <code>{ text }</code> },
+    };
+    props.text.split('`').enumerate().map(stretch).collect()
 }
 
 #[cfg(test)]

@@ -146,7 +146,7 @@ pub fn ResultBar() -> Html {
                 <span>{ detail }</span>
             </div>
             <p class="sentence" tabindex="0">
-                if bad { { sentence } } else { <Defined text={sentence} /> }
+                <Defined text={sentence} />
             </p>
             if store.activity == Activity::Stopped {
                 <button onclick={store.callback(|_| Action::Rerun)}>{ "Run again" }</button>

@@ -145,17 +145,17 @@ pub const PEEPHOLES: Lesson = Lesson {
     summary: "Three peepholes that take the overhead out of sending a word.",
     steps: &[
         Step {
-            text: "With no peepholes, each operand that leaves a tile needs an instruction of its own: a move to $csto. Bang lets the instruction that makes the value send it too.",
+            text: "With no peepholes, each operand that leaves a tile needs an instruction of its own: a move to `$csto`. Bang lets the instruction that makes the value send it too.",
             scene: || peepholes(0),
             tab: Tab::Code,
             pointer: Pointer::Stage,
             question: "Which is quicker?",
             ask: Ask::Quickest,
             variants: |scene| up_to(1, scene),
-            moral: "Click the Bang row, and look for $csto as a destination and for names that end in an exclamation mark.",
+            moral: "Click the Bang row, and look for `$csto` as a destination and for names that end in an exclamation mark.",
         },
         Step {
-            text: "The receiver still moves each word from $csti into a register before it computes. Use lets an instruction read the queue directly.",
+            text: "The receiver still moves each word from `$csti` into a register before it computes. Use lets an instruction read the queue directly.",
             scene: || peepholes(1),
             tab: Tab::Code,
             pointer: Pointer::Stage,
