@@ -77,6 +77,7 @@ pub fn wide_filter(taps: u32) -> Request {
     let request = filter(taps);
     let mut shown = focused(on_mesh(&request.source, [1, 1]), "filter");
     shown.options.mesh = request.options.mesh;
+    shown.options.unroll = request.options.unroll;
     shown
 }
 

@@ -30,7 +30,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
         reported: &[],
         note: "In the paper 2 and 4 taps are quickest on 4 tiles, and 8 and 16 taps on 16. It ran on MIT's \
                simulator and spilled every tile's registers to one stack; here caches are perfect, and the \
-               compiler and the filter's source are this project's own.",
+               compiler and the filter's source are this project's own. Every filter takes two samples in each block.",
     },
     Experiment {
         name: "placement",
@@ -47,7 +47,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
                 speed_up: 1.56,
             },
         ],
-        note: "As in the paper, 2 and 4 taps run on 2x2, 8 and 16 on 4x4, and placement counts all words. \
+        note: "Each block takes two samples. As in the paper, 2 and 4 taps run on 2x2, 8 and 16 on 4x4, and placement counts all words. \
                The compiler and the filter's source are this project's own, and each schedule is made for \
                the placement that it has, which hides some of the distance.",
     },
@@ -57,7 +57,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
         axis: Axis::Peepholes,
         points: 4,
         reported: &[],
-        note: "Each bar adds a peephole to those before it; 2 and 4 taps run on 2x2, 8 and 16 on 4x4. The \
+        note: "Each bar adds a peephole to those before it. Blocks take two samples; 2 and 4 taps run on 2x2, 8 and 16 on 4x4. The \
                paper's text gives no numbers, and says that larger filters gain less from Queue Allocation.",
     },
     Experiment {
@@ -66,7 +66,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
         axis: Axis::Cost,
         points: 4,
         reported: &[],
-        note: "2 and 4 taps run on 2x2, 8 and 16 on 4x4. The paper's results do not compare the costs.",
+        note: "Blocks take two samples; 2 and 4 taps run on 2x2, 8 and 16 on 4x4. The paper's results do not compare the costs.",
     },
 ];
 
@@ -78,6 +78,8 @@ pub fn filter(taps: u32) -> Request {
     };
     request.options.strategy = Strategy::Reptile;
     request.options.mesh = mesh(if taps < 8 { [2, 2] } else { [4, 4] });
+    // One sample alone is bound by its trip from memory and back, on any mesh.
+    request.options.unroll = Some(2);
     request.options.c.focus = Some("filter".into());
     request
 }
