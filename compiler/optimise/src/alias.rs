@@ -17,7 +17,7 @@ pub enum Object {
 }
 
 /// The bytes that an access touches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub object: Object,
     /// None if `offset` counts from the object's start.
@@ -28,7 +28,22 @@ pub struct Place {
     pub group: u8,
 }
 
+impl PartialEq for Place {
+    fn eq(&self, other: &Place) -> bool {
+        self.offset == other.offset && self.bytes == other.bytes && self.shares_base(*other)
+    }
+}
+
 impl Place {
+    /// The like of `model`, at a known offset in its object.
+    pub fn at(offset: i64, model: Place) -> Place {
+        Place {
+            base: None,
+            offset,
+            ..model
+        }
+    }
+
     pub fn end(self) -> i64 {
         self.offset + i64::from(self.bytes)
     }

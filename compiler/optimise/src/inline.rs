@@ -27,6 +27,7 @@ const HOT_PERIOD: f64 = 1_000.0;
 const CALLER: usize = 4_000;
 /// What a recursive function may grow to by taking in copies of itself.
 const RECURSIVE: usize = 120;
+const LEVELS: usize = 3;
 /// Frames add up when inlined, so they are held to this many bytes.
 const FRAME: u64 = 256 << 10;
 const RECURSIVE_FRAME: u64 = 64;
@@ -185,6 +186,7 @@ impl Inliner<'_> {
         };
         if callee.role != Role::Plain
             || self.module.focus == Some(call.callee)
+            || (id == self.module.entry && callee.origin != Origin::Library)
             || self.graph.recursive[call.callee]
             || added.grows_stack
             || added.depth >= DEPTH
@@ -210,43 +212,67 @@ impl Inliner<'_> {
         added.size <= limit
     }
 
-    /// Inlines a small, hot function into itself for a few levels.
+    /// Inlines a small, hot function into itself for a few levels, and then just its base case.
     fn open_recursion(&mut self, id: FuncId, shape: Shape) -> bool {
         let function = &mut self.module.functions[id];
         let entries = function.blocks[function.entry].count;
-        if entries < self.hot_count || shape.frame > 0 || shape.grows_stack || shape.has_loop {
+        if entries < self.hot_count || shape.frame > 0 || shape.grows_stack {
             return false;
         }
-        let original = function.clone();
         let self_calls = |function: &Function| {
             let mut calls = calls_in(function, &function.reverse_postorder());
             calls.retain(|call| call.callee == id);
             calls
         };
-        let (mut size, mut levels) = (shape.size, 0);
-        while levels < 3 {
-            let calls = self_calls(function);
-            size += calls.len() * shape.size;
-            if calls.is_empty() || size > RECURSIVE {
-                break;
-            }
+        let original = function.clone();
+        let fan_out = self_calls(function).len();
+        let (mut size, mut copies, mut bodies) = (shape.size, fan_out, Vec::new());
+        while bodies.len() < LEVELS && !shape.has_loop && size + copies * shape.size <= RECURSIVE {
+            size += copies * shape.size;
+            copies *= fan_out;
+            bodies.push(&original);
+        }
+        let base_case = base_case(&original, id);
+        bodies.extend(&base_case);
+        for body in &bodies {
             let mut results = Substitution::default();
-            for call in calls {
-                splice(
-                    function,
-                    call,
-                    &original,
-                    &mut self.module.sites,
-                    &mut results,
-                );
+            for call in self_calls(function) {
+                splice(function, call, body, &mut self.module.sites, &mut results);
             }
             results.apply(function);
-            levels += 1;
         }
-        let share = 1.0 / f64::from(levels + 1);
-        (function.blocks.values_mut()).for_each(|block| block.count *= share);
-        levels > 0
+        // The levels share the runs that the function had.
+        if fan_out > 0 {
+            let share = 1.0 / (bodies.len() + 1) as f64;
+            (function.blocks.values_mut()).for_each(|block| block.count *= share);
+        }
+        fan_out > 0 && !bodies.is_empty()
     }
+}
+
+/// If the function starts by testing for a quick way out: a copy that takes that way, and
+/// otherwise calls the original.
+fn base_case(function: &Function, id: FuncId) -> Option<Function> {
+    let entry = &function.blocks[function.entry];
+    let End::Branch { .. } = entry.end else {
+        return None;
+    };
+    let repeatable = |&inst: &ValueId| {
+        function.is_movable(inst) || matches!(function.op(inst), Op::Load(it) if !it.volatile)
+    };
+    if !entry.insts.iter().all(repeatable) {
+        return None;
+    }
+    function.outgoing(function.entry).find_map(|slow| {
+        let mut copy = function.clone();
+        let (block, params) = (copy.split_edge(slow), function.params());
+        // With no site of its own, the call takes that of the one that it replaces.
+        let call = copy.append(block, Op::Call(id), params, copy.returns, SiteId::default());
+        copy.blocks[block].end = End::Return(copy.returns.and(Some(call)));
+        let mut rest = copy.reverse_postorder();
+        rest.retain(|&other| other != block);
+        (copy.size_of(&rest) <= TINY && !copy.has_call(&rest)).then_some(copy)
+    })
 }
 
 /// Puts a copy of `callee` in the place of the call, and gives the call's share of its runs.

@@ -8,7 +8,7 @@ use crate::repeat::{repeat_body, split_off_remainder, transform_counted};
 use dilp_ir::Function;
 
 /// The size that an unrolled body aims at.
-const BODY: usize = 128;
+const BODY: usize = 160;
 /// The same for a body with branches, whose copies cannot overlap.
 const BRANCHING_BODY: usize = 96;
 const MOST_COPIES: u32 = 12;

@@ -1,20 +1,27 @@
 //! If-conversion: a short branch becomes selects where running both arms costs less than
 //! mispredicting, and the branches of `&&` and `||` become one.
 
-use crate::alias::{Aliases, Place, is_volatile};
+mod bounds;
+
+use crate::alias::{Aliases, Object, Place, is_volatile};
 use crate::code::{Appender, Emit, Inspect, inherit_name};
 use crate::effects::Context;
 use crate::promote::moved_type;
 use cranelift_entity::SecondaryMap;
 use dilp_ir::{
-    Binary, BlockId, Compare, Edge, End, Flow, Function, Op, Substitution, Unary, ValueId,
+    Binary, BlockId, Compare, Edge, End, Flow, Function, LoopId, Op, Substitution, Symbol, Type,
+    Unary, ValueId,
 };
+use rustc_hash::FxHashSet;
 
-const MISPREDICTION: f64 = 3.0;
+/// A wrong prediction, and the jump back from the unlikely arm.
+const MISPREDICTION: f64 = 4.0;
 /// A conditional move, and at times a copy before it.
 const SELECT: f64 = 1.25;
 /// What one larger block is worth to the scheduler in an innermost loop, in cycles.
 const LARGER_BLOCK: f64 = 3.0;
+/// The same where no call prevents the loop from becoming one block, whose iterations can overlap.
+const SINGLE_BLOCK: f64 = 7.0;
 /// The most instructions in an arm.
 const ARM: usize = 32;
 /// How many earlier instructions are searched for accesses that show another to be safe.
@@ -22,8 +29,11 @@ const EVIDENCE: usize = 96;
 
 pub fn run(function: &mut Function, context: Context) -> bool {
     let flow = Flow::new(function);
+    let aliases = Aliases::new(function, &flow.cfg, context);
     let mut converter = Converter {
-        aliases: Aliases::new(function, &flow.cfg, context),
+        in_bounds: bounds::accesses_in_bounds(function, &flow, &aliases),
+        bonuses: SecondaryMap::new(),
+        aliases,
         function,
         flow: &flow,
         incoming: SecondaryMap::new(),
@@ -31,6 +41,18 @@ pub fn run(function: &mut Function, context: Context) -> bool {
     };
     for &block in &flow.cfg.order {
         converter.incoming[block] = flow.cfg.incoming(block).len();
+    }
+    for (id, body) in flow
+        .loops
+        .iter()
+        .filter(|(_, body)| body.children.is_empty())
+    {
+        let straightens = body.exits.len() == 1 && !converter.function.has_call(&body.blocks);
+        converter.bonuses[id] = if straightens {
+            SINGLE_BLOCK
+        } else {
+            LARGER_BLOCK
+        };
     }
     let mut changed = false;
     for &block in flow.cfg.order.iter().rev() {
@@ -91,6 +113,8 @@ struct Converter<'a> {
     function: &'a mut Function,
     flow: &'a Flow,
     aliases: Aliases<'a>,
+    in_bounds: FxHashSet<ValueId>,
+    bonuses: SecondaryMap<LoopId, f64>,
     incoming: SecondaryMap<BlockId, usize>,
     substitution: Substitution,
 }
@@ -110,13 +134,12 @@ impl Converter<'_> {
 
     fn bonus(&self, fork: &Fork) -> f64 {
         let loops = &self.flow.loops;
-        let inner = loops
+        let stays_in = |&id: &LoopId| fork.edges.iter().all(|edge| loops.contains(id, edge.to));
+        let bonus = loops
             .innermost(fork.block)
-            .filter(|&id| loops[id].children.is_empty());
-        match inner {
-            Some(id) if fork.edges.iter().all(|edge| loops.contains(id, edge.to)) => LARGER_BLOCK,
-            _ => 0.5,
-        }
+            .filter(stays_in)
+            .map(|id| self.bonuses[id]);
+        bonus.unwrap_or(0.0).max(0.5)
     }
 
     /// None if the block holds something that must not run unless it is reached.
@@ -128,7 +151,8 @@ impl Converter<'_> {
             match (op, self.aliases.place(self.function, inst)) {
                 _ if is_volatile(op) => return None,
                 (Op::Store(_), _) => arm.stores.push(inst),
-                (_, Some(place)) if arm.stores.is_empty() && self.exists(fork, place) => {
+                (_, Some(place)) if arm.stores.is_empty() => {
+                    arm.cost += self.cost_to_guard(fork, inst, place)?;
                     arm.early.push(inst);
                 }
                 _ if self.function.is_movable(inst) => arm.early.push(inst),
@@ -141,6 +165,48 @@ impl Converter<'_> {
             };
         }
         Some(arm)
+    }
+
+    /// What it costs to make an access harmless where its arm is not taken, if that can be done.
+    fn cost_to_guard(&self, fork: &Fork, inst: ValueId, place: Place) -> Option<f64> {
+        if self.in_bounds.contains(&inst) || self.exists(fork, place) {
+            return Some(0.0);
+        }
+        (self
+            .aliases
+            .cannot_fault(self.function, Place::at(0, place)))
+        .then_some(SELECT)
+    }
+
+    /// Unless the access is harmless as it is, turns it to its object's first bytes whenever the
+    /// fork does not go to `side`.
+    fn guard(&mut self, fork: &Fork, side: usize, inst: ValueId) {
+        let place = self.aliases.place(self.function, inst);
+        let place = place.filter(|&place| self.cost_to_guard(fork, inst, place) != Some(0.0));
+        let (Some(place), Some(access)) = (place, self.function.op(inst).access()) else {
+            return;
+        };
+        let start = match place.object {
+            Object::Global(id) => Op::Address(Symbol::Global(id), -access.offset),
+            Object::Slot(slot) => Op::Slot(slot, -access.offset),
+            Object::Fresh(_) | Object::Unknown => {
+                unreachable!("only a static object has a known start")
+            }
+        };
+        let mut choices = [self.function.constant(start, Type::I32); 2];
+        choices[side] = self.function.values[inst].args[0];
+        let address =
+            Appender::new(self.function, fork.block).select(fork.condition, choices[0], choices[1]);
+        self.aliases
+            .note_equal(self.function, address, choices[side]);
+        self.function.values[inst].args[0] = address;
+    }
+
+    fn run_early(&mut self, fork: &Fork, side: usize, arm: Arm) {
+        for inst in arm.early {
+            self.guard(fork, side, inst);
+            self.function.blocks[fork.block].insts.push(inst);
+        }
     }
 
     /// Whether `place` can be touched at the fork. Bytes between two that one pointer has reached
@@ -167,8 +233,9 @@ impl Converter<'_> {
             )
         };
         let can_write_back = |&store: &ValueId| {
-            place(store)
-                .is_some_and(|it| self.aliases.is_writable(it.object) && self.exists(fork, it))
+            place(store).is_some_and(|it| {
+                self.aliases.is_writable(it.object) && self.cost_to_guard(fork, store, it).is_some()
+            })
         };
         let mut stores = [0, 1].map(|side| arms[side].stores.iter().copied().peekable());
         let mut pairs = Vec::new();
@@ -214,8 +281,8 @@ impl Converter<'_> {
         if flat > branching + self.bonus(fork) {
             return false;
         }
-        for arm in arms {
-            self.function.blocks[fork.block].insts.extend(arm.early);
+        for (side, arm) in arms.into_iter().enumerate() {
+            self.run_early(fork, side, arm);
         }
         for pair in pairs {
             self.merge_stores(fork, pair);
@@ -229,6 +296,9 @@ impl Converter<'_> {
         let Some(store) = pair[0].or(pair[1]) else {
             return;
         };
+        if let Some(idle) = pair.iter().position(Option::is_none) {
+            self.guard(fork, 1 - idle, store);
+        }
         let model = self.function.values[store].clone();
         let ty = moved_type(self.function, store);
         let mut out = Appender::new(self.function, fork.block);
@@ -300,7 +370,7 @@ impl Converter<'_> {
         if fused > apart + self.bonus(fork).min(self.bonus(&second)) {
             return false;
         }
-        self.function.blocks[fork.block].insts.extend(arm.early);
+        self.run_early(fork, side, arm);
         let common = match side {
             0 => self.choose(fork, &second.edges[shared], direct),
             _ => self.choose(fork, direct, &second.edges[shared]),
