@@ -1,6 +1,7 @@
 //! Inlining, callees first. A recursion is opened a little but always remains, so that one with no
 //! end still overflows the stack.
 
+use crate::alias::fixed_address;
 use crate::calls::CallGraph;
 use crate::code::Inspect;
 use crate::effects::Effects;
@@ -49,6 +50,7 @@ struct Shape {
     frame: u64,
     depth: u32,
     has_loop: bool,
+    calls: bool,
     allocates: bool,
     grows_stack: bool,
 }
@@ -61,6 +63,7 @@ impl Shape {
             frame: function.slots.values().map(|it| u64::from(it.size)).sum(),
             depth: 0,
             has_loop: flow.loops.roots().next().is_some(),
+            calls: ops().any(Op::is_call),
             allocates: ops().any(|op| matches!(op, Op::Call(id) if effects.allocates(id))),
             grows_stack: ops().any(|op| op == Op::StackAllocate),
         }
@@ -195,6 +198,10 @@ impl Inliner<'_> {
             return false;
         }
         let args = &caller.values[call.inst].args;
+        let has_object = args
+            .iter()
+            .any(|&arg| fixed_address(caller.op(arg)).is_some());
+        let has_number = args.iter().any(|&arg| caller.bits(arg).is_some());
         let has_constant = args.iter().any(|&arg| caller.op(arg).is_constant());
         let is_users = callee.origin != Origin::Library;
         let once =
@@ -203,6 +210,12 @@ impl Inliner<'_> {
             _ if own.size > CALLER => TINY,
             Policy::Hot if caller.blocks[call.block].count >= self.hot_count => HOT,
             Policy::Hot => 0,
+            // As for `memset`: the object and the size settle most of what it tests.
+            Policy::Static
+                if !is_users && added.has_loop && !added.calls && has_object && has_number =>
+            {
+                SMALL
+            }
             Policy::Static if !is_users => TINY * if in_loop { 2 } else { 1 },
             Policy::Static if once => ONCE,
             Policy::Static if added.has_loop && !args.is_empty() => KERNEL,

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 /// The largest nest that is jammed, and the size that its inner loop may grow to.
 const NEST: usize = 160;
-const INNER: usize = 80;
+const INNER: usize = 120;
 /// How many registers the lanes' own sums and pointers may take.
 const REGISTERS: usize = 16;
 
@@ -133,9 +133,9 @@ impl Judge<'_> {
         let most = (REGISTERS / registers.max(2)).min(INNER / block.insts.len().max(1)) as u32;
         let trips = counter.known_trips(function);
         let trips = trips.unwrap_or(nest.mean_trips(function).round() as u32);
-        // A jammed iteration costs about as much as two left over.
+        // Lanes share a fixed cost, while an iteration left over waits out every latency alone.
         let time = |lanes: u32| {
-            (trips / lanes) as f64 * (f64::from(lanes) + 2.0) + 3.0 * (trips % lanes) as f64
+            (trips / lanes) as f64 * (f64::from(lanes) + 2.0) + 5.0 * (trips % lanes) as f64
         };
         let choices = (2..=most.min(trips))
             .filter(|lanes| lanes.is_power_of_two() || counter.known_trips(function).is_some());

@@ -27,7 +27,7 @@ mod sink;
 mod strength;
 mod unroll;
 
-use dilp_ir::{BlockId, FuncId, Function, Module};
+use dilp_ir::{BlockId, Flow, FuncId, Function, Module};
 use effects::{Context, Effects};
 use inline::Policy;
 
@@ -166,8 +166,15 @@ fn tune_loops(mut passes: Passes, options: &Options) {
 pub fn unroll(module: &mut Module, options: &Options, keep: Keep, observer: Observer) {
     let hot = HOT_SHARE * work(module);
     Passes::new(module, observer).each("unroll", |function, context| {
-        if unroll::run(function, options.unroll, hot, keep) {
+        let loops = Flow::new(function).loops;
+        let headers = loops.iter().map(|(_, body)| body.header);
+        let kept: Vec<_> = headers.filter(|&header| keep(function, header)).collect();
+        if unroll::run(function, options.unroll, hot, &kept) {
             tidy(function, context);
+            if options.unroll.is_none() && unroll::finish_remainders(function, &kept) {
+                tidy(function, context);
+            }
+            sink::run(function);
             reassociate::run(function);
         }
         false

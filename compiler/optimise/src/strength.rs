@@ -3,7 +3,7 @@
 
 use crate::code::{Appender, Emit, Inspect};
 use crate::induction::{Induction, Nest};
-use dilp_ir::{Binary, Function, Op, Type, ValueId};
+use dilp_ir::{Binary, BlockId, Function, Op, Type, ValueId};
 
 /// More pointers than this would crowd the registers.
 const POINTERS: usize = 14;
@@ -39,7 +39,30 @@ pub fn run(function: &mut Function) -> bool {
             changed |= reduce(function, nest);
         }
     }
+    for &block in &flow.cfg.order {
+        shift_and_add(function, block);
+    }
     changed
+}
+
+/// Multiplies by 3, 5, 9 and 17 with a shift and an addition, which the machine does as one.
+fn shift_and_add(function: &mut Function, block: BlockId) {
+    for inst in std::mem::take(&mut function.blocks[block].insts) {
+        if let Some((x, factor @ (3 | 5 | 9 | 17))) = function.with_number(inst, Binary::Mul)
+            && function.ty(inst) == Type::I32
+        {
+            let site = function.values[inst].site;
+            let mut out = Appender {
+                function,
+                block,
+                site,
+            };
+            let shifted = out.immediate(Binary::ShiftLeft, x, factor.ilog2().into());
+            function.values[inst].op = Op::Binary(Binary::Add);
+            function.values[inst].args = [shifted, x][..].into();
+        }
+        function.blocks[block].insts.push(inst);
+    }
 }
 
 fn reduce(function: &mut Function, nest: Nest) -> bool {

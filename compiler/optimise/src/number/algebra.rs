@@ -4,7 +4,10 @@ use super::Numbering;
 use super::range::Range;
 use crate::code::{Emit, Inspect, is_division, regroups};
 use dilp_ir::Binary::{self, *};
-use dilp_ir::{Compare, Op, Type, Unary, ValueId};
+use dilp_ir::{Compare, Op, Symbol, Type, Unary, ValueId};
+
+/// How deep in an expression the reasons for its alignment are sought.
+const ALIGNMENT_DEPTH: u32 = 3;
 
 impl Numbering<'_> {
     pub(super) fn fold_unary(&mut self, unary: Unary, x: ValueId, ty: Type) -> Option<ValueId> {
@@ -90,6 +93,7 @@ impl Numbering<'_> {
             return Some(self.immediate(binary, inner, binary.evaluate(ty, earlier, bits)?));
         }
         let possible = self.range(x).mask();
+        let aligned = || -1 << self.trailing_zeros(x, ALIGNMENT_DEPTH);
         match (binary, bits) {
             (Add | Sub | Or | Xor, 0) | (Mul, 1) => Some(x),
             (Mul, 0) | (Or, -1) => Some(self.number(bits, ty)),
@@ -104,13 +108,31 @@ impl Numbering<'_> {
                 Some(self.immediate(Mul, inner, ShiftLeft.evaluate(ty, bits, count)?))
             }
             (And, _) if possible & !bits == 0 => Some(x),
-            (And, _) if possible & bits == 0 => Some(self.number(0, ty)),
+            (And, _) if possible & aligned() & bits == 0 => Some(self.number(0, ty)),
             (Xor, 1) if matches!(self.function.op(x), Op::Compare(_)) => self.invert(x),
             (ShiftLeft | ShiftRight | ShiftRightUnsigned | RotateRight, _) => {
                 self.fold_shift(binary, x, bits, ty)
             }
             _ => None,
         }
+    }
+
+    /// How many low bits of `value` are sure to be zero, up to 31.
+    fn trailing_zeros(&self, value: ValueId, depth: u32) -> u32 {
+        let of =
+            |index: usize| self.trailing_zeros(self.function.values[value].args[index], depth - 1);
+        let zeros = match self.function.op(value) {
+            Op::Const(bits) => bits.trailing_zeros(),
+            Op::Address(Symbol::Global(_), offset) | Op::Slot(_, offset) => {
+                (offset | 8).trailing_zeros()
+            }
+            _ if depth == 0 => 0,
+            Op::Binary(Add | Sub | Or) => of(0).min(of(1)),
+            Op::Binary(Mul) => of(0) + of(1),
+            _ => (self.function.with_number(value, ShiftLeft))
+                .map_or(0, |(_, count)| count as u32 & 31),
+        };
+        zeros.min(31)
     }
 
     pub(super) fn negate(&mut self, x: ValueId) -> ValueId {
