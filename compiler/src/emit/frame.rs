@@ -59,7 +59,7 @@ impl Frame {
     /// A tile other than the critical one calls nothing, so it never opens a frame: it uses what
     /// lies below the top of its stack.
     pub fn hang_below_stack_top(&mut self) {
-        self.base = -self.size;
+        (self.base, self.grows) = (-self.size, false);
     }
 
     /// The register and offset of a place.
