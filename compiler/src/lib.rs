@@ -13,6 +13,7 @@ mod place;
 pub mod records;
 mod region;
 mod registers;
+mod replicated;
 mod route;
 mod schedule;
 mod select;
@@ -78,7 +79,11 @@ pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (P
     dilp_optimise::simplify(&mut module, &optimise, observer);
     dilp_ir::profile(&mut module, input, PROFILE_STEPS);
     observer("profile", &module);
-    dilp_optimise::tune(&mut module, &optimise, observer);
+    dilp_optimise::tune_branches(&mut module, &optimise, observer);
+    if replicated::spread(&mut module, options, &mut records) {
+        observer("replicate", &module);
+    }
+    dilp_optimise::tune_loops(&mut module, &optimise, observer);
     let (pipelined, pipelines) = backend::plan_pipelines(&module, options);
     let keep =
         |function: &dilp_ir::Function, header| pipelined.contains(&(function.name.clone(), header));

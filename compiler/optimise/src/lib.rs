@@ -31,6 +31,7 @@ use dilp_ir::{BlockId, Flow, FuncId, Function, Module};
 use effects::{Context, Effects};
 use inline::Policy;
 
+pub use code::{Appender, Emit, Inspect};
 pub use inline::inline_call;
 pub use prune::remove_unused;
 
@@ -117,13 +118,24 @@ pub fn clean_up(module: &mut Module, functions: &[FuncId]) {
 
 /// The passes that the profile steers. They keep its counts in step.
 pub fn tune(module: &mut Module, options: &Options, observer: Observer) {
+    tune_branches(module, options, observer);
+    tune_loops(module, options, observer);
+}
+
+/// The first half of [`tune`], which leaves loops and addresses in their plain shape.
+pub fn tune_branches(module: &mut Module, options: &Options, observer: Observer) {
     let mut passes = Passes::new(module, observer);
     passes.whole("inline-hot", |module, effects| {
         if inline::run(module, effects, Policy::Hot) {
             groups::run(module);
         }
     });
-    tune_loops(passes, options);
+    straighten(&mut passes, options);
+}
+
+/// The second half of [`tune`].
+pub fn tune_loops(module: &mut Module, options: &Options, observer: Observer) {
+    reshape(Passes::new(module, observer), options);
 }
 
 /// What [`tune`] does inside one function.
@@ -131,16 +143,20 @@ pub fn tune_function(module: &mut Module, id: FuncId, options: &Options) {
     let observer = &mut |_, _: &Module| {};
     let mut passes = Passes::new(module, observer);
     passes.only = Some(id);
-    tune_loops(passes, options);
+    straighten(&mut passes, options);
+    reshape(passes, options);
 }
 
-fn tune_loops(mut passes: Passes, options: &Options) {
-    let hot = HOT_SHARE * work(passes.module);
+fn straighten(passes: &mut Passes, options: &Options) {
     passes.each("hoist-hot", hoist_and_promote);
     passes.each("reciprocal", |function, _| reciprocal::run(function));
     if options.selects {
         passes.each("selects", selects::run);
     }
+}
+
+fn reshape(mut passes: Passes, options: &Options) {
+    let hot = HOT_SHARE * work(passes.module);
     if options.outer_loops {
         passes.each("jam", |function, context| {
             if jam::run(function, context, hot) {

@@ -57,20 +57,28 @@ impl<'a> Affine<'a> {
         }
     }
 
-    /// The form of an `I32` as `block` sees it: a loop that has ended stands at its last count.
+    /// The form of an `I32` as `block` sees it. A loop that has ended stands at its last count,
+    /// and where that is unknown, what comes out of it is opaque.
     pub fn at(&self, value: ValueId, block: BlockId) -> Polynomial {
-        let last = |factor| match factor {
-            Factor::Counter(id) if !self.flow.loops.contains(id, block) => {
+        let loops = &self.flow.loops;
+        let has_ended = |factor| {
+            let home = self.home(factor).and_then(|home| loops.innermost(home));
+            home.is_some_and(|id| !loops.contains(id, block))
+        };
+        let form = self.of(value);
+        if !form.factors().any(has_ended) {
+            return form;
+        }
+        let form = form.substitute(|factor| match factor {
+            Factor::Counter(id) if has_ended(factor) => {
                 self.trips(id).filter(|it| it.exact)?.back_edges()
             }
             _ => None,
-        };
-        let form = self.of(value);
-        if form.factors().any(|factor| last(factor).is_some()) {
-            form.substitute(last)
-        } else {
-            form
+        });
+        if form.factors().any(has_ended) {
+            return Factor::Value(value).into();
         }
+        form
     }
 
     /// The first byte that a load or store touches.
@@ -86,13 +94,18 @@ impl<'a> Affine<'a> {
         self.defined[value]
     }
 
-    /// Whether `factor` stays the same while the loop runs.
-    pub fn is_fixed(&self, factor: Factor, id: LoopId) -> bool {
-        let block = match factor {
+    /// The block in which `factor` takes its value; none for a constant.
+    fn home(&self, factor: Factor) -> Option<BlockId> {
+        match factor {
             Factor::Symbol(_) | Factor::Slot(_) => None,
             Factor::Value(value) => self.defined[value],
             Factor::Counter(counted) => Some(self.flow.loops[counted].header),
-        };
+        }
+    }
+
+    /// Whether `factor` stays the same while the loop runs.
+    pub fn is_fixed(&self, factor: Factor, id: LoopId) -> bool {
+        let block = self.home(factor);
         !block.is_some_and(|block| self.flow.loops.contains(id, block))
     }
 

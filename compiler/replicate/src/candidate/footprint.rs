@@ -1,0 +1,374 @@
+//! The bytes that one iteration of the dealt loop touches: for each pointer, a window that moves
+//! by a fixed stride. Inner loops leave an address by having their first and last counts put in.
+
+use super::{Analysis, Scope};
+use crate::report::Obstacle;
+use dilp_ir::{
+    BlockId, Factor, LoopId, Object, ObjectId, Op, Polynomial, Symbol, TripCount, ValueId,
+};
+use dilp_optimise::Inspect;
+
+const MOST_USES: usize = 24;
+/// The most bounds of one window that cannot be compared until run time.
+const MOST_BOUNDS: usize = 40;
+
+/// The accesses that go through one pointer at one pace.
+#[derive(Clone, Debug)]
+pub struct Use {
+    /// A pointer into the array, fixed while the nest runs.
+    pub root: Polynomial,
+    /// What it may point into; none for a constant that every tile holds.
+    pub arrays: Vec<ObjectId>,
+    pub is_written: bool,
+    /// Whether some access runs only under a condition, which may keep it inside the array.
+    pub is_guarded: bool,
+    /// None if it may read anywhere in the array.
+    pub window: Option<Window>,
+    pub accesses: Vec<ValueId>,
+}
+
+/// The first iteration touches from the least of `lows` to just under the greatest of `highs`.
+#[derive(Clone, Debug)]
+pub struct Window {
+    pub lows: Vec<Polynomial>,
+    pub highs: Vec<Polynomial>,
+    pub stride: Polynomial,
+}
+
+impl Use {
+    pub fn forms(&self) -> impl Iterator<Item = &Polynomial> {
+        let windows = self.window.iter();
+        let bounds = windows.flat_map(|it| it.lows.iter().chain(&it.highs).chain([&it.stride]));
+        bounds
+            .chain([&self.root])
+            .filter(|_| !self.arrays.is_empty())
+    }
+
+    fn stride(&self) -> Option<&Polynomial> {
+        self.window.as_ref().map(|window| &window.stride)
+    }
+
+    fn absorb(&mut self, other: Use) {
+        self.is_written |= other.is_written;
+        self.is_guarded |= other.is_guarded;
+        self.accesses.extend(other.accesses);
+        if let (Some(window), Some(more)) = (&mut self.window, other.window) {
+            more.lows
+                .into_iter()
+                .for_each(|low| widen(&mut window.lows, low, Side::Low));
+            more.highs
+                .into_iter()
+                .for_each(|high| widen(&mut window.highs, high, Side::High));
+        }
+    }
+}
+
+pub(super) struct Footprints {
+    pub uses: Vec<Use>,
+    pub conditions: Vec<Polynomial>,
+    pub is_reversed: bool,
+}
+
+/// With the sign of a step outwards.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Low = -1,
+    High = 1,
+}
+
+fn widen(bounds: &mut Vec<Polynomial>, new: Polynomial, side: Side) {
+    for known in bounds.iter_mut() {
+        if let Some(further) = (new.clone() - known).constant() {
+            if further.signum() == side as i32 {
+                *known = new;
+            }
+            return;
+        }
+    }
+    bounds.push(new);
+}
+
+/// The sign that a polynomial has when its unknowns are large.
+fn likely_sign(form: &Polynomial) -> i32 {
+    let leading = form.terms().iter().max_by_key(|term| term.factors.len());
+    leading.map_or(0, |term| term.coefficient.signum())
+}
+
+/// One bound of an access, as `start + stride * counter` in the dealt loop.
+struct Line {
+    start: Polynomial,
+    stride: Polynomial,
+}
+
+struct Bounder<'a> {
+    scope: Scope<'a>,
+    /// The dealt loop's last count.
+    last: Option<Polynomial>,
+    is_reversed: bool,
+    conditions: Vec<Polynomial>,
+}
+
+impl Scope<'_> {
+    pub(super) fn footprints(&self, trips: &TripCount) -> Result<Footprints, Obstacle> {
+        let Analysis {
+            function, affine, ..
+        } = self.analysis;
+        let is_store = |inst| matches!(function.op(inst), Op::Store(_));
+        let mut accesses: Vec<_> = self
+            .insts()
+            .filter(|&(_, it)| function.op(it).access().is_some())
+            .collect();
+        // Stores come first: reads of the same array try to keep to their pace.
+        accesses.sort_by_key(|&(_, inst)| !is_store(inst));
+        let falls = |&(_, inst): &(BlockId, ValueId)| {
+            let slope = affine.address(inst).split(Factor::Counter(self.dealt));
+            is_store(inst) && slope.is_some_and(|(_, slope)| likely_sign(&slope) < 0)
+        };
+        let mut bounder = Bounder {
+            scope: *self,
+            last: trips.back_edges(),
+            is_reversed: accesses.first().is_some_and(falls),
+            conditions: Vec::new(),
+        };
+        let mut uses: Vec<Use> = Vec::new();
+        for (block, inst) in accesses {
+            let name = || function.values[inst].name.clone();
+            let (root, arrays) = self
+                .root(inst)
+                .ok_or_else(|| Obstacle::UnknownArray(name()))?;
+            let written = uses
+                .iter()
+                .find(|known| known.is_written && known.root == root);
+            let pace = written.and_then(Use::stride);
+            let window = (!arrays.is_empty())
+                .then(|| bounder.window(block, inst, pace))
+                .flatten();
+            if window.is_none() && (is_store(inst) || written.is_some()) {
+                return Err(Obstacle::Irregular(name()));
+            }
+            let new = Use {
+                root,
+                arrays,
+                is_written: is_store(inst),
+                is_guarded: self.is_guarded(block),
+                window,
+                accesses: vec![inst],
+            };
+            match uses
+                .iter_mut()
+                .find(|it| it.root == new.root && it.stride() == new.stride())
+            {
+                Some(known) => known.absorb(new),
+                None => uses.push(new),
+            }
+            if uses.len() > MOST_USES || uses.iter().any(|it| it.forms().count() > MOST_BOUNDS) {
+                return Err(Obstacle::TooManyArrays);
+            }
+        }
+        bounder.conditions.sort();
+        bounder.conditions.dedup();
+        Ok(Footprints {
+            uses,
+            conditions: bounder.conditions,
+            is_reversed: bounder.is_reversed,
+        })
+    }
+
+    /// A pointer that tells at run time which array the access is in, and the arrays that it may be.
+    fn root(&self, inst: ValueId) -> Option<(Polynomial, Vec<ObjectId>)> {
+        let Analysis {
+            id,
+            function,
+            affine,
+            points_to,
+            arrays,
+            ..
+        } = *self.analysis;
+        let address = affine.address(inst);
+        let targets = points_to.targets(id, function.values[inst].args[0]);
+        let as_factor = |&target: &ObjectId| match points_to.object(target) {
+            Object::Global(global) => Some(Factor::Symbol(Symbol::Global(global))),
+            Object::Slot(owner, slot) if owner == id => Some(Factor::Slot(slot)),
+            _ => None,
+        };
+        let named = match targets {
+            [only] => as_factor(only).map(|factor| (factor, *only)),
+            _ => address.base().and_then(|base| {
+                Some((
+                    base,
+                    *targets.iter().find(|it| as_factor(it) == Some(base))?,
+                ))
+            }),
+        };
+        if let Some((factor, object)) = named {
+            let tracked = if arrays.is_constant(object) {
+                vec![]
+            } else {
+                arrays.trackable(&[object])?
+            };
+            return Some((factor.into(), tracked));
+        }
+        let pointers = address
+            .terms()
+            .iter()
+            .filter_map(|term| match term.factors[..] {
+                [factor @ Factor::Value(value)]
+                    if term.coefficient == 1 && affine.is_fixed(factor, self.nest) =>
+                {
+                    Some((points_to.targets(id, value).len(), factor))
+                }
+                _ => None,
+            });
+        let (_, root) = pointers.filter(|&(targets, _)| targets > 0).max()?;
+        Some((root.into(), arrays.trackable(targets)?))
+    }
+
+    fn is_guarded(&self, block: BlockId) -> bool {
+        let flow = self.analysis.flow;
+        flow.loops.innermost(block).is_some_and(|id| {
+            flow.loops[id].exits.len() > 1
+                || !flow.dominators.dominates(block, self.analysis.latch(id))
+        })
+    }
+}
+
+impl Bounder<'_> {
+    fn window(
+        &mut self,
+        block: BlockId,
+        inst: ValueId,
+        pace: Option<&Polynomial>,
+    ) -> Option<Window> {
+        let known = self.conditions.len();
+        let window = self.try_window(block, inst, pace);
+        if window.is_none() {
+            self.conditions.truncate(known);
+        }
+        window
+    }
+
+    fn try_window(
+        &mut self,
+        block: BlockId,
+        inst: ValueId,
+        pace: Option<&Polynomial>,
+    ) -> Option<Window> {
+        let Analysis {
+            function, affine, ..
+        } = self.scope.analysis;
+        let address = affine.address(inst);
+        let end = address.clone() + i32::from(function.op(inst).access()?.bytes);
+        let low = self.line(address, block, Side::Low)?;
+        let high = self.line(end, block, Side::High)?;
+        // In a triangle the two bounds move at different paces, and the slower is the rows'.
+        let narrows = likely_sign(&(high.stride.clone() - &low.stride)) < 0;
+        let slower = if narrows { &high.stride } else { &low.stride };
+        let is_near = |pace: &&Polynomial| {
+            likely_sign(slower) > 0 && (slower.clone() - pace).constant().is_some()
+        };
+        let stride = match pace.filter(is_near) {
+            Some(pace) => pace.clone(),
+            None if likely_sign(slower) < 0 => Polynomial::default(),
+            None => slower.clone(),
+        };
+        Some(Window {
+            lows: vec![self.at_pace(low, &stride, Side::Low)?],
+            highs: vec![self.at_pace(high, &stride, Side::High)?],
+            stride,
+        })
+    }
+
+    /// The start of a line with the given stride that stays on one side of `line`.
+    fn at_pace(&mut self, line: Line, stride: &Polynomial, side: Side) -> Option<Polynomial> {
+        let drift = line.stride - stride;
+        if self.checked_sign(&drift)? != side as i32 {
+            return Some(line.start);
+        }
+        Some(line.start + &(drift * self.last.as_ref()?))
+    }
+
+    fn line(&mut self, form: Polynomial, block: BlockId, side: Side) -> Option<Line> {
+        let bound = self.without_inner_loops(form, block, side)?;
+        let (start, stride) = bound.split(Factor::Counter(self.scope.dealt))?;
+        if !self.scope.is_invariant(&start) || !self.scope.is_invariant(&stride) {
+            return None;
+        }
+        if !self.is_reversed {
+            return Some(Line { start, stride });
+        }
+        let start = start + &(stride.clone() * self.last.as_ref()?);
+        Some(Line {
+            start,
+            stride: stride * -1,
+        })
+    }
+
+    /// A bound of `form` over all the nest's loops around `block`, apart from the dealt one.
+    fn without_inner_loops(
+        &mut self,
+        mut form: Polynomial,
+        block: BlockId,
+        side: Side,
+    ) -> Option<Polynomial> {
+        let Scope {
+            analysis,
+            nest,
+            dealt,
+        } = self.scope;
+        for id in analysis
+            .flow
+            .loops
+            .around(block)
+            .take_while(|&id| id <= nest)
+        {
+            if id != dealt {
+                let (rest, slope) = form.split(Factor::Counter(id))?;
+                form = match self.checked_sign(&slope)? == side as i32 {
+                    true => rest + &self.travel(id, slope)?,
+                    false => rest,
+                };
+            }
+        }
+        Some(form)
+    }
+
+    /// As far as `slope * counter` gets in a loop, or a little further.
+    fn travel(&mut self, id: LoopId, slope: Polynomial) -> Option<Polynomial> {
+        let Analysis { flow, affine, .. } = self.scope.analysis;
+        let trips = affine.trips(id)?;
+        let reach = trips.distance.clone() + (trips.step - 1);
+        if !trips.guarded {
+            let least = self.line(reach.clone(), flow.loops[id].entries[0].from, Side::Low)?;
+            let least = self.at_pace(least, &Polynomial::default(), Side::Low)?;
+            self.require(least)?;
+        }
+        match trips.back_edges() {
+            Some(last) => Some(slope * &last),
+            None => Some(slope.divided(trips.step)? * &reach),
+        }
+    }
+
+    /// The sign of `form`, or zero, given the conditions that this adds.
+    fn checked_sign(&mut self, form: &Polynomial) -> Option<i32> {
+        let sign = likely_sign(form);
+        if self.scope.is_invariant(form) {
+            return self.require(form.clone() * sign).map(|()| sign);
+        }
+        let only_counts = form
+            .factors()
+            .all(|factor| matches!(factor, Factor::Counter(_)));
+        let agrees = form
+            .terms()
+            .iter()
+            .all(|term| term.coefficient.signum() == sign);
+        (only_counts && agrees).then_some(sign)
+    }
+
+    fn require(&mut self, form: Polynomial) -> Option<()> {
+        match form.constant() {
+            Some(number) => return (number >= 0).then_some(()),
+            None => self.conditions.push(form),
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,408 @@
+//! Puts a launch in front of a loop nest. The nest stays, for the runs that the plan turns down.
+//!
+//! A plan is remembered with the values that it was made for, so a launch whose arrays are in
+//! place costs a few loads and one test.
+
+use crate::builder::{Builder, Unknowns};
+use crate::candidate::{Candidate, Fold, LiveOut, Use};
+use crate::choose::Choice;
+use crate::data::{self, PlanShape, Records, plan_bit};
+use crate::outline::{Inputs, Outliner, Outputs};
+use crate::runtime::layout::{ArrayField, Field, PlanField, UseField};
+use crate::runtime::{Routine, Runtime};
+use crate::upkeep::Upkeep;
+use dilp_ir::{
+    Binary, BlockId, Compare, Edge, End, Factor, Flow, FuncId, Function, GlobalId, LoopId, Module,
+    Op, Polynomial, Touch, Type, ValueId,
+};
+use dilp_optimise::Emit;
+
+/// How often a launch is taken to run in sequence after all.
+const RARELY: f64 = 1e-5;
+const EXCHANGED: [UseField; 6] = [
+    UseField::Origin,
+    UseField::Step,
+    UseField::Before,
+    UseField::After,
+    UseField::Limit,
+    UseField::Shift,
+];
+
+/// Gives each unknown of a candidate a value in its preheader. It adds no block, so `flow` stays true.
+pub fn capture_unknowns(function: &mut Function, flow: &Flow, candidate: &Candidate) -> Unknowns {
+    let preheader = flow.loops[candidate.nest].entries[0].from;
+    let mut capture = |factor| match factor {
+        Factor::Symbol(symbol) => function.constant(Op::Address(symbol, 0), Type::I32),
+        Factor::Slot(slot) => function.constant(Op::Slot(slot, 0), Type::I32),
+        Factor::Counter(id) => count_iterations(function, flow, id),
+        // A use in the preheader follows the value if it comes out of another replicated loop.
+        Factor::Value(value) => {
+            Builder::new(function, preheader, candidate.site).immediate(Binary::Add, value, 0)
+        }
+    };
+    candidate
+        .factors()
+        .into_iter()
+        .map(|factor| (factor, capture(factor)))
+        .collect()
+}
+
+fn count_iterations(function: &mut Function, flow: &Flow, id: LoopId) -> ValueId {
+    let body = &flow.loops[id];
+    let (counter, zero) = (function.add_param(body.header, Type::I32), function.int(0));
+    let latch = body.back_edges[0].from;
+    let site = function.blocks[latch].end_site;
+    let next = Builder::new(function, latch, site).immediate(Binary::Add, counter, 1);
+    function.edge_mut(body.entries[0]).args.push(zero);
+    function.edge_mut(body.back_edges[0]).args.push(next);
+    counter
+}
+
+pub struct Launcher<'a> {
+    pub choice: &'a Choice<'a>,
+    /// The loop's place in the choice.
+    pub index: usize,
+    pub flow: &'a Flow,
+    pub unknowns: Unknowns,
+    pub runtime: &'a Runtime,
+    pub records: &'a Records,
+    pub by_estimate: bool,
+}
+
+/// A loop's plans, and the unknowns by which they are told apart.
+struct Plans<'a> {
+    shape: PlanShape<'a>,
+    keys: Vec<ValueId>,
+    /// Two where a pointer may be to either of several arrays, as when a program swaps its buffers.
+    globals: Vec<GlobalId>,
+}
+
+impl<'a> Launcher<'a> {
+    fn candidate(&self) -> &'a Candidate {
+        self.choice.loops[self.index]
+    }
+
+    /// Returns the team's function. The nest must be closed.
+    pub fn install(&self, module: &mut Module) -> FuncId {
+        let candidate = self.candidate();
+        let nest = &self.flow.loops[candidate.nest];
+        let plans = self.add_plans(module);
+        let outputs = self.add_outputs(module);
+        let callee = module.functions.next_key();
+        let host = &mut module.functions[candidate.function];
+        let preheader = nest.entries[0].from;
+        let enter = host.blocks[preheader].end.clone();
+
+        let mut code = Builder::new(host, preheader, candidate.site);
+        let fallback = code.fresh_block(RARELY);
+        let trips = self.trips(&mut code);
+        let least = code.int(self.least_trips());
+        let is_short = code.compare(Compare::Lt, trips, least);
+        code.leave_if(is_short, Edge::new(fallback, Vec::new()), RARELY);
+        let plan = self.choose_plan(&mut code, &plans);
+        self.prepare(&mut code, &plans, plan, trips, fallback);
+        let inputs = self.inputs(&mut code, &plans, plan, trips);
+        let outliner = Outliner {
+            candidate,
+            flow: self.flow,
+            runtime: self.runtime,
+            inputs: &inputs,
+            outputs: &outputs,
+        };
+        let (mut team_function, arguments) = outliner.outline(code.function(), enter.clone());
+        let call = code.block();
+        let result = (code.function()).append(
+            call,
+            Op::Call(callee),
+            &arguments,
+            team_function.returns,
+            candidate.site,
+        );
+        let mut leave = code.function().edge(nest.exits[0]).clone();
+        for arg in &mut leave.args {
+            *arg = self.live_out(&mut code, *arg, &outputs, result, trips);
+        }
+        code.end(End::Jump(leave));
+
+        code.move_to(fallback);
+        let upkeep = Upkeep {
+            runtime: self.runtime,
+            records: self.records,
+        };
+        for access in &candidate.uses {
+            let touch = if access.is_written {
+                Touch::Write
+            } else {
+                Touch::Read
+            };
+            access
+                .arrays
+                .iter()
+                .for_each(|&array| upkeep.guard(&mut code, array, touch));
+        }
+        code.end(enter);
+        nest.blocks
+            .iter()
+            .for_each(|&block| host.blocks[block].count *= RARELY);
+        team_function.name = format!("{}_share{}", host.name, self.index).into();
+        module.functions.push(team_function)
+    }
+
+    /// Whether every tile's share can be fixed now: no loop over the same arrays would deal them otherwise.
+    fn fixed_trips(&self) -> Option<u32> {
+        let constant = |it: &Candidate| it.trips.constant();
+        let own = self.candidate();
+        let shares =
+            |a: &Candidate, b: &Candidate| a.uses.iter().any(|it| b.writes_any(&it.arrays));
+        let mut neighbours = self
+            .choice
+            .loops
+            .iter()
+            .filter(|other| shares(own, other) || shares(other, own));
+        constant(own).filter(|_| {
+            !own.figures.replans && neighbours.all(|other| constant(other) == constant(own))
+        })
+    }
+
+    /// Below this the launch costs more than the loop.
+    fn least_trips(&self) -> i32 {
+        let figures = &self.candidate().figures;
+        let repays = 3.0 * self.choice.model.launch() / figures.iteration;
+        if self.by_estimate {
+            repays.min(figures.trips / 8.0).max(2.0) as i32
+        } else {
+            2
+        }
+    }
+
+    fn add_plans(&self, module: &mut Module) -> Plans<'a> {
+        let candidate = self.candidate();
+        let factors = candidate.plan_factors().into_iter();
+        let keys: Vec<_> = factors
+            .filter(|it| !matches!(it, Factor::Symbol(_)))
+            .map(|it| self.unknowns[&it])
+            .collect();
+        let borders = candidate
+            .extents()
+            .map(|(access, extent)| self.choice.border(candidate, access, extent) > 0.0);
+        let shape = PlanShape {
+            uses: candidate.extents().map(|(access, _)| access).collect(),
+            borders: borders.collect(),
+            keys: keys.len(),
+            work: self
+                .fixed_trips()
+                .map_or(candidate.figures.iteration.clamp(1.0, 1e6) as u32, |_| 0),
+        };
+        let ways = 1 + usize::from(shape.uses.iter().any(|it| it.arrays.len() > 1));
+        let globals = (0..ways)
+            .map(|way| shape.add(module, self.records, plan_bit(self.index) << way))
+            .collect();
+        Plans {
+            shape,
+            keys,
+            globals,
+        }
+    }
+
+    fn add_outputs(&self, module: &mut Module) -> Outputs {
+        let mut returned = None;
+        let mut chained = Vec::new();
+        for (&value, live_out) in &self.candidate().live_outs {
+            match live_out {
+                LiveOut::Linear { .. } => {}
+                LiveOut::Fold(Fold::Combine(binary)) if returned.is_none() => {
+                    returned = Some((value, *binary))
+                }
+                _ => chained.push(value),
+            }
+        }
+        let results = data::scratch(module, "results", 8 * chained.len().max(1) as u32);
+        Outputs {
+            returned,
+            chained,
+            results,
+        }
+    }
+
+    fn trips(&self, code: &mut Builder) -> ValueId {
+        let trips = &self.candidate().trips;
+        if let Some(back_edges) = trips.back_edges() {
+            return code.polynomial(&(back_edges + 1), &self.unknowns);
+        }
+        let reach = code.polynomial(
+            &(trips.distance.clone() + (2 * trips.step - 1)),
+            &self.unknowns,
+        );
+        code.immediate(Binary::Div, reach, trips.step.into())
+    }
+
+    fn choose_plan(&self, code: &mut Builder, plans: &Plans) -> ValueId {
+        let first = code.address(plans.globals[0], 0);
+        let Some(access) = plans.shape.uses.iter().find(|it| it.arrays.len() > 1) else {
+            return first;
+        };
+        let second = code.address(plans.globals[1], 0);
+        let record = code.address(self.records[&access.arrays[0]], 0);
+        let (base, size) = (
+            code.get(record, ArrayField::Base),
+            code.get(record, ArrayField::Size),
+        );
+        let root = code.polynomial(&access.root, &self.unknowns);
+        let offset = code.binary(Binary::Sub, root, base);
+        let is_first = code.compare(Compare::LeUnsigned, offset, size);
+        code.select(is_first, first, second)
+    }
+
+    /// Calls the runtime unless the plan is for these very values and its arrays are in place.
+    fn prepare(
+        &self,
+        code: &mut Builder,
+        plans: &Plans,
+        plan: ValueId,
+        trips: ValueId,
+        fallback: BlockId,
+    ) {
+        let key_offset = |index| plans.shape.key_offset(index) as i32;
+        let mut changed = code.int(0);
+        for (index, &key) in plans.keys.iter().enumerate() {
+            let known = code.load(plan, key_offset(index), Type::I32);
+            let difference = code.binary(Binary::Xor, known, key);
+            changed = code.binary(Binary::Or, changed, difference);
+        }
+        // The half of the word that has the plan's bit.
+        let half = if plan_bit(self.index) >> 32 == 0 {
+            0
+        } else {
+            4
+        };
+        let bit = match plans.globals.len() {
+            1 => code.int((plan_bit(self.index) >> (8 * half)) as i32),
+            _ => code.load(plan, PlanField::Bit.at(half) as i32, Type::I32),
+        };
+        let unprepared = code.address(self.runtime.unprepared, half);
+        let unprepared = code.load(unprepared, 0, Type::I32);
+        let unprepared = code.binary(Binary::And, unprepared, bit);
+        let is_needed = code.binary(Binary::Or, changed, unprepared);
+        code.when(
+            is_needed,
+            self.choice.prepare_chance(self.candidate()),
+            &[],
+            |code| {
+                for condition in &self.candidate().conditions {
+                    let margin = code.polynomial(condition, &self.unknowns);
+                    let fails = code.compare_with_zero(Compare::Lt, margin);
+                    code.leave_if(fails, Edge::new(fallback, Vec::new()), RARELY);
+                }
+                for (index, &key) in plans.keys.iter().enumerate() {
+                    code.store(plan, key_offset(index), key);
+                }
+                code.set(plan, PlanField::Trips, trips);
+                for (index, access) in plans.shape.uses.iter().enumerate() {
+                    let record =
+                        code.immediate(Binary::Add, plan, plans.shape.use_offset(index).into());
+                    self.describe(code, record, access);
+                }
+                let is_ready = code.emit(
+                    Op::Call(self.runtime.routine(Routine::Prepare)),
+                    &[plan, changed],
+                    Type::I32,
+                );
+                let is_refused = code.compare_with_zero(Compare::Eq, is_ready);
+                code.leave_if(is_refused, Edge::new(fallback, Vec::new()), RARELY);
+                Vec::new()
+            },
+        );
+    }
+
+    fn describe(&self, code: &mut Builder, record: ValueId, access: &Use) {
+        let mut set =
+            |field, forms: &[Polynomial], pick: fn(&mut Builder, ValueId, ValueId) -> ValueId| {
+                let mut value = code.polynomial(&forms[0], &self.unknowns);
+                for form in &forms[1..] {
+                    let other = code.polynomial(form, &self.unknowns);
+                    value = pick(code, value, other);
+                }
+                code.set(record, field, value);
+            };
+        let one = std::slice::from_ref;
+        set(UseField::Root, one(&access.root), |_, only, _| only);
+        if let Some(window) = &access.window {
+            set(UseField::Low, &window.lows, |code, x, y| code.min(x, y));
+            set(UseField::High, &window.highs, |code, x, y| code.max(x, y));
+            set(UseField::Stride, one(&window.stride), |_, only, _| only);
+        }
+    }
+
+    fn inputs(&self, code: &mut Builder, plans: &Plans, plan: ValueId, trips: ValueId) -> Inputs {
+        let (chunk, skew) = match self.fixed_trips() {
+            Some(trips) => (
+                code.int(trips.div_ceil(self.runtime.team.size()) as i32),
+                code.int(0),
+            ),
+            None => (
+                code.get(plan, PlanField::Chunk),
+                code.get(plan, PlanField::Skew),
+            ),
+        };
+        let mut get = |index, field: UseField| {
+            code.load(
+                plan,
+                field.at(plans.shape.use_offset(index)) as i32,
+                Type::I32,
+            )
+        };
+        let mut exchanges = Vec::new();
+        let mut shifts = Vec::new();
+        for (index, &has_borders) in plans.shape.borders.iter().enumerate() {
+            let fields = if has_borders {
+                &EXCHANGED[..]
+            } else {
+                &[UseField::Shift]
+            };
+            let values: Vec<_> = fields.iter().map(|&field| get(index, field)).collect();
+            shifts.extend(values.last().copied());
+            exchanges.extend(has_borders.then_some(values));
+        }
+        let mut shifts = shifts.into_iter();
+        let shifts = self
+            .candidate()
+            .uses
+            .iter()
+            .map(|it| it.arrays.first().and_then(|_| shifts.next()));
+        Inputs {
+            unknowns: self.unknowns.clone(),
+            trips,
+            chunk,
+            skew,
+            shifts: shifts.collect(),
+            exchanges,
+        }
+    }
+
+    /// What the launch passes on in place of one of the loop's values.
+    fn live_out(
+        &self,
+        code: &mut Builder,
+        value: ValueId,
+        outputs: &Outputs,
+        result: ValueId,
+        trips: ValueId,
+    ) -> ValueId {
+        if let Some(index) = outputs.chained.iter().position(|&it| it == value) {
+            let (results, ty) = (
+                code.address(outputs.results, 8 * index as u32),
+                code.function().ty(value),
+            );
+            return code.load(results, 0, ty);
+        }
+        match self.candidate().live_outs.get(&value) {
+            Some(LiveOut::Linear { start, step }) => {
+                let [start, step] = [start, step].map(|form| code.polynomial(form, &self.unknowns));
+                let last = code.immediate(Binary::Add, trips, -1);
+                code.advance(start, step, last)
+            }
+            Some(_) => result,
+            None => value,
+        }
+    }
+}

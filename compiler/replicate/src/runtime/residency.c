@@ -1,0 +1,263 @@
+/* Keeps track, on rank 0, of where each array's bytes are, and moves them when a loop or the
+   sequential code needs them elsewhere. None of this runs while they stay put.
+
+   The leading fields of each structure are laid out again in layout.rs. */
+
+struct array {
+    word watchers; /* a bit for each plan that may use it */
+    int base, size;
+    int is_live;
+    int mirror, capacity;
+    int is_away;   /* the other ranks hold `low` to `high`, which are multiples of 8 */
+    int low, high;
+    int is_dirty;  /* what they own is newer than home */
+    int is_dealt;  /* each holds no more than it owns */
+    int origin, step;
+};
+
+enum { WRITES = 1, BORDERS = 2, WHOLE = 4, GUARDED = 8 };
+
+/* The accesses of a loop that go through one pointer at one pace. */
+struct use {
+    int flags;
+    struct array **candidates; /* ends with a null */
+    int root;
+    int low, high, stride; /* the first iteration's bytes, and how far each next one's are */
+    int shift;
+    int origin, step, before, after, limit; /* the borders to exchange */
+    struct array *array;
+    int start, end; /* all that the loop touches, within the array */
+    int first;      /* where rank 0's iterations would start if it had a whole chunk */
+    int is_borrowed;
+};
+
+/* Rank r runs `chunk` iterations from `r * chunk - skew`; the first and last ranks also run the
+   rest. */
+struct plan {
+    word bit;
+    struct use *uses;
+    int count;
+    int work; /* cycles for an iteration; 0 if the shares are fixed already */
+    int trips;
+    int chunk, skew; /* no chunk if the loop must run in sequence */
+    int shares_array;
+};
+
+_Static_assert(sizeof(struct array) == ARRAY_BYTES, "layout.rs differs");
+_Static_assert(sizeof(struct use) == USE_BYTES, "layout.rs differs");
+_Static_assert(sizeof(struct plan) == PLAN_BYTES, "layout.rs differs");
+
+word unprepared = ~0ull; /* the plans whose arrays may not be in place */
+static word unplanned = ~0ull;
+
+static int shift_of(struct array *array) { return array->mirror - array->base; }
+
+static void gather(struct array *array, int low, int high) {
+    low = max(low, DOWN(array->origin + array->step)), high = min(high, array->high);
+    if (low < high) team_gather(low, high, array->origin, array->step, shift_of(array));
+}
+
+static void broadcast(struct array *array, int low, int high) {
+    if (low < high) team_broadcast(low, high, shift_of(array));
+}
+
+/* Makes home up to date. */
+void array_refresh(struct array *array) {
+    gather(array, array->base, array->high);
+    array->is_dirty = 0;
+    unprepared |= array->watchers;
+}
+
+static void forget_mirrors(struct array *array) {
+    array->is_away = array->is_dirty = array->is_dealt = 0;
+    unprepared |= array->watchers;
+}
+
+/* Makes home the only copy. */
+void array_recall(struct array *array) {
+    if (array->is_dirty) array_refresh(array);
+    forget_mirrors(array);
+}
+
+/* Makes a few bytes of a dirty array up to date at home. */
+void array_fetch(struct array *array, int address, int bytes) {
+    for (int at = DOWN(address); at < address + bytes; at += 8)
+        if (at >= array->base && at < array->high)
+            WORD_AT(at) = team_peek(at, array->origin, array->step, shift_of(array));
+}
+
+/* Tells the mirrors of a few bytes just written at home. */
+void array_publish(struct array *array, int address, int bytes) {
+    for (int at = DOWN(address); at < address + bytes; at += 8) {
+        word mask = first_bytes(min(address + bytes - at, 8)) & ~first_bytes(max(address - at, 0));
+        if (at >= array->base && at < array->high) team_poke(at, mask, WORD_AT(at), shift_of(array));
+    }
+}
+
+/* Follows a new instance of a local or allocated array. What has no value yet is right anywhere. */
+void array_bind(struct array *array, int base, int size, int is_undefined) {
+    array_recall(array);
+    if (base != array->base || size != array->size) {
+        array->base = base, array->size = size, array->step = 0;
+        unplanned |= array->watchers;
+    }
+    array->is_live = base && (unsigned)size <= (unsigned)array->capacity;
+    array->is_away = array->is_live && is_undefined;
+    array->low = base, array->high = base + UP(size);
+}
+
+/* Ends the instance at `base`, or with -1 any. */
+void array_release(struct array *array, int base) {
+    if (base != array->base && base != -1) return;
+    forget_mirrors(array);
+    array->is_live = 0;
+}
+
+/* Finds the use's array and the part of it that is touched. A loop that surely leaves its array
+   runs in sequence, where it meets the fault that it has earned. */
+static int locate(struct use *use, int trips) {
+    struct array **candidate = use->candidates, *array;
+    while ((array = *candidate++))
+        if (array->is_live && (unsigned)(use->root - array->base) <= (unsigned)array->size) break;
+    if (!array) return 0;
+    use->array = array, use->shift = shift_of(array), use->is_borrowed = 0;
+    use->start = array->base, use->end = array->base + array->size;
+    if (use->flags & WHOLE) return 1;
+    int width = use->high - use->low;
+    if (use->stride < 0 || width < 0 || (use->flags & WRITES && width > use->stride)) return 0;
+    long long end = use->high + (long long)use->stride * (trips - 1);
+    int slack = use->flags & GUARDED ? min(array->size, 1 << 20) : 0;
+    if (use->low < use->start - slack || end > use->end + slack) return 0;
+    use->start = max(use->start, use->low), use->end = min(use->end, end);
+    return use->start < use->end;
+}
+
+/* Two pointers into one array are fine if they only read, or if what one reads no iteration writes. */
+static int reconcile(struct plan *plan, struct use *one, struct use *other) {
+    plan->shares_array = 1;
+    if (!((one->flags | other->flags) & WRITES)) return 1;
+    (one->flags & WRITES ? other : one)->is_borrowed = 1;
+    return !(one->flags & other->flags & WRITES) &&
+           (one->end <= other->start || other->end <= one->start);
+}
+
+/* Shares out the iterations as the use's array was last dealt, unless the uneven load would cost
+   more than dealing it anew. */
+static int adopt(struct plan *plan, struct use *use) {
+    struct array *array = use->array;
+    int stride = use->stride;
+    if (!array->step || !stride) return 0;
+    int chunk = array->step / stride;
+    if (chunk * stride != array->step) return 0;
+    int middle = use->low + max(use->high - use->low - stride, 0) / 2;
+    int ahead = array->origin + array->step - middle;
+    int second = (ahead > 0 ? ahead + stride - 1 : ahead) / stride;
+    int load = max(max(chunk, second), plan->trips - second - (TILES - 2) * chunk);
+    if ((long long)(load - plan->chunk) * plan->work > (use->end - use->start) / 4 + 400) return 0;
+    plan->chunk = chunk, plan->skew = chunk - second;
+    return 1;
+}
+
+/* The boundary may lie anywhere between two iterations' bytes. Loops that agree on it need no
+   transfer, so it keeps its old place if it can, and else goes to the start of a row. */
+static int choose_origin(struct use *use) {
+    struct array *array = use->array;
+    unsigned slack = use->stride - (use->high - use->low);
+    if (array->step == use->step && use->first - array->origin <= slack) return array->origin;
+    if (!slack) return use->first;
+    unsigned into_row = (unsigned)(use->start - array->base) % use->stride;
+    return into_row <= slack ? use->first - into_row : use->first;
+}
+
+static int make_plan(struct plan *plan) {
+    struct use *first = plan->uses, *end = first + plan->count;
+    plan->shares_array = 0;
+    for (struct use *use = first; use != end; use++) {
+        if (!locate(use, plan->trips)) return 0;
+        for (struct use *other = first; other != use; other++)
+            if (other->array == use->array && !reconcile(plan, use, other)) return 0;
+    }
+    plan->chunk = ((unsigned)plan->trips + TILES - 1) / TILES, plan->skew = 0;
+    if (plan->work)
+        for (struct use *use = first; use != end && !adopt(plan, use); use++) {}
+    for (struct use *use = first; use != end; use++) {
+        use->step = plan->chunk * use->stride;
+        use->first = use->low - plan->skew * use->stride;
+        if (use->flags & WRITES) use->origin = choose_origin(use);
+    }
+    return 1;
+}
+
+/* Makes every rank hold `low` to `high`. If it has to send, it sends up to `wanted`. */
+static void spread(struct array *array, int low, int high, int wanted) {
+    low = min(DOWN(max(low, array->base)), wanted);
+    if (!array->is_away || array->is_dealt) {
+        array_recall(array);
+        broadcast(array, low, wanted);
+        array->is_away = 1, array->low = low, array->high = wanted;
+        return;
+    }
+    if (low < array->low) broadcast(array, low, array->low), array->low = low;
+    if (high > array->high) broadcast(array, array->high, wanted), array->high = wanted;
+}
+
+static void acquire_to_write(struct use *use, struct array *array) {
+    if (!array->is_dealt || array->step != use->step || array->origin != use->origin ||
+        array->high < use->end) {
+        /* A little more than is written, for the stencil that may read it next. */
+        int wanted = UP(min(use->end + 2 * use->stride, array->base + array->size));
+        spread(array, use->origin + use->step, use->end, wanted);
+        array->high = min(array->high, wanted);
+        array->origin = use->origin, array->step = use->step;
+    } else if (array->is_dirty) {
+        return;
+    }
+    array->is_dealt = array->is_dirty = 1;
+    unprepared |= array->watchers;
+}
+
+static void acquire_to_read(struct use *use, struct array *array) {
+    if (array->is_dealt && array->step == use->step && array->high >= use->end) {
+        int before = max(array->origin - use->first, 0);
+        int after = max(use->first + use->high - use->low - use->stride - array->origin, 0);
+        int widest = use->flags & BORDERS ? use->step : 0;
+        if (before <= widest && after <= widest &&
+            array->origin + use->step - before >= array->base) {
+            use->origin = array->origin, use->limit = array->high;
+            use->before = before, use->after = after;
+            /* The last word that rank 0 gets may end in bytes that its sender does not own. */
+            if ((array->origin | use->step) & 7 && after && after + 7 > use->step) array->is_dirty = 1;
+            return;
+        }
+    }
+    spread(array, max(use->first + use->step, use->start), use->end, UP(use->end));
+}
+
+/* Puts the arrays where the loop needs them. Returns 0 if it must run in sequence. */
+int plan_prepare(struct plan *plan, int has_changed) {
+    word bit = plan->bit;
+    if (has_changed || unplanned & bit) {
+        unprepared |= bit;
+        if (!make_plan(plan)) return unplanned |= bit, 0;
+        unplanned &= ~bit;
+    }
+    struct use *first = plan->uses, *end = first + plan->count;
+    for (struct use *use = first; use != end; use++)
+        if (!use->array->is_live) return unplanned |= bit, 0;
+    /* One use of an array may undo what another found, so then all look twice. */
+    for (int round = 0; round <= plan->shares_array; round++)
+        for (struct use *use = first; use != end; use++) {
+            use->before = use->after = 0;
+            if (use->flags & WRITES) acquire_to_write(use, use->array);
+            else if (!use->is_borrowed) acquire_to_read(use, use->array);
+        }
+    unprepared &= ~bit;
+    if (plan->shares_array)
+        for (struct use *use = first; use != end; use++)
+            if (use->is_borrowed) {
+                gather(use->array, DOWN(use->start), UP(use->end));
+                broadcast(use->array, DOWN(use->start), UP(use->end));
+                unprepared |= bit;
+            }
+    return 1;
+}
