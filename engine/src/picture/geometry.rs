@@ -51,6 +51,14 @@ impl Rect {
     }
 }
 
+/// The way in which a graph's edges point.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Flow {
+    #[default]
+    Down,
+    Right,
+}
+
 /// One or more arrows as SVG path data. The heads are apart so that a dashed shaft can have a solid
 /// head.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,17 +70,22 @@ pub struct Arrow {
 impl Arrow {
     /// A curve that is vertical at each of `points`, with its head at the last.
     pub fn curve(points: &[Point]) -> Arrow {
+        Arrow::flowing(points, Flow::Down)
+    }
+
+    /// A curve that follows `flow` at each of `points`, with its head at the last.
+    pub fn flowing(points: &[Point], flow: Flow) -> Arrow {
         let mut arrow = Arrow::default();
         for (index, pair) in points.windows(2).enumerate() {
             let [Point { x: x0, y: y0 }, Point { x, y }] = [pair[0], pair[1]];
             if index == 0 {
                 arrow.shaft = format!("M{x0:.0} {y0:.0}");
             }
-            let middle = (y0 + y) / 2.0;
-            let _ = write!(
-                arrow.shaft,
-                "C{x0:.0} {middle:.0} {x:.0} {middle:.0} {x:.0} {y:.0}"
-            );
+            let controls = match flow {
+                Flow::Down => format!("{x0:.0} {0:.0} {x:.0} {0:.0}", (y0 + y) / 2.0),
+                Flow::Right => format!("{0:.0} {y0:.0} {0:.0} {y:.0}", (x0 + x) / 2.0),
+            };
+            let _ = write!(arrow.shaft, "C{controls} {x:.0} {y:.0}");
         }
         if let [.., before, tip] = *points {
             arrow.head = head(before, tip, 6.0);

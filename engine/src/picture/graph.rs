@@ -3,7 +3,7 @@
 
 use super::geometry::{Arrow, Point, Rect, Size};
 use super::label::{Label, labels, shorten};
-use super::layout::{Layout, Link, lay_out};
+use super::layout::{Layout, Link, lay_out, lay_out_to_fit};
 use dilp_compiler::records::{BlockRecord, EdgeKind, NodeId, PartitionId};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -157,7 +157,7 @@ impl GraphPicture {
             self.edges.push(EdgeShape {
                 from: first + edge.from,
                 to: first + edge.to,
-                arrow: Arrow::curve(&points),
+                arrow: Arrow::flowing(&points, draft.layout.flow),
                 ..edge
             });
         }
@@ -245,7 +245,7 @@ impl Draft {
         Draft {
             nodes,
             edges,
-            layout: lay_out(&sizes, &links),
+            layout: lay_out_to_fit(&sizes, &links),
         }
     }
 }

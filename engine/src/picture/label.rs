@@ -66,7 +66,29 @@ pub fn labels(block: &BlockRecord) -> Vec<Label> {
             .push(names.get(&edge.from).copied().flatten());
     }
     let label = |node: &NodeRecord| label(node, operands.get(&node.id).map_or(&[], Vec::as_slice));
-    block.nodes.iter().map(label).collect()
+    let mut labels: Vec<Label> = block.nodes.iter().map(label).collect();
+    if let Some(test) = branch_test(block) {
+        labels[test].title = "branch test".to_owned();
+    }
+    labels
+}
+
+/// In a block that branches, the unnamed comparison that no other node uses.
+fn branch_test(block: &BlockRecord) -> Option<usize> {
+    let compares = |node: &NodeRecord| {
+        ["xor", "slt", "cmp"]
+            .iter()
+            .any(|stem| node.mnemonic.starts_with(stem))
+    };
+    let last = block
+        .nodes
+        .iter()
+        .rposition(|node| node.name.is_none() && compares(node))?;
+    let unused = block
+        .edges
+        .iter()
+        .all(|edge| edge.from != block.nodes[last].id);
+    (block.successors.len() == 2 && unused).then_some(last)
 }
 
 /// `operands` has the names of the nodes that feed this one. Their order among its other inputs

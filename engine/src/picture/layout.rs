@@ -1,7 +1,7 @@
 //! Layered drawing of a directed graph, after Sugiyama: ranks, then sweeps that order and place
 //! each rank. Unconnected parts are laid out alone and packed to the shape of a screen.
 
-use super::geometry::{Point, Rect, Size};
+use super::geometry::{Flow, Point, Rect, Size};
 use petgraph::unionfind::UnionFind;
 
 /// An edge between two boxes, by index. The boxes' order is the graph's topological order: a link
@@ -24,6 +24,7 @@ impl Link {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
+    pub flow: Flow,
     pub size: Size,
     pub boxes: Vec<Rect>,
     /// The points that each link passes, from its source to its target.
@@ -38,17 +39,63 @@ const PART_GAP: f32 = 36.0;
 const STUB: f32 = 7.0;
 /// The room to the right of a box for a link to itself.
 const LOOP_ROOM: f32 = 14.0;
-const SCREEN_ASPECT: f32 = 1.9;
+const SCREEN_ASPECT: f32 = 1.5;
+/// A picture no wider than this is readable as it is.
+const ROOMY_WIDTH: f32 = 800.0;
 /// Lane cells allowed for each box. Links beyond them run straight, which keeps the work linear.
 const LANES_PER_BOX: usize = 24;
 const ORDERING_SWEEPS: usize = 6;
 const STRAIGHTENING_SWEEPS: usize = 12;
 
+/// Flows downwards.
 pub fn lay_out(sizes: &[Size], links: &[Link]) -> Layout {
+    arrange(sizes, links, SCREEN_ASPECT)
+}
+
+/// Flows downwards, unless flowing to the right makes a wide graph much larger on a screen.
+pub fn lay_out_to_fit(sizes: &[Size], links: &[Link]) -> Layout {
+    let down = lay_out(sizes, links);
+    let down_extent = extent(down.size, SCREEN_ASPECT);
+    if down_extent < ROOMY_WIDTH || down_extent > down.size.width {
+        return down;
+    }
+    let turn_size = |Size { width, height }| Size {
+        width: height,
+        height: width,
+    };
+    let turn = |Point { x, y }| Point { x: y, y: x };
+    let turned: Vec<Size> = sizes.iter().copied().map(turn_size).collect();
+    let Layout {
+        size, boxes, links, ..
+    } = arrange(&turned, links, 1.0 / SCREEN_ASPECT);
+    if 1.25 * extent(turn_size(size), SCREEN_ASPECT) > down_extent {
+        return down;
+    }
+    let turn_box = |Rect { corner, size }| Rect {
+        corner: turn(corner),
+        size: turn_size(size),
+    };
+    Layout {
+        flow: Flow::Right,
+        size: turn_size(size),
+        boxes: boxes.into_iter().map(turn_box).collect(),
+        links: links
+            .into_iter()
+            .map(|points| points.into_iter().map(turn).collect())
+            .collect(),
+    }
+}
+
+/// The width of the least screen of this shape that holds `size`.
+fn extent(size: Size, aspect: f32) -> f32 {
+    size.width.max(size.height * aspect)
+}
+
+fn arrange(sizes: &[Size], links: &[Link], aspect: f32) -> Layout {
     let mut grid = Grid::new(sizes, links);
     let mut parts = grid.parts(links);
     let extents: Vec<Size> = parts.iter_mut().map(|part| grid.arrange(part)).collect();
-    let (corners, size) = pack(&extents);
+    let (corners, size) = pack(&extents, aspect);
     for (part, corner) in parts.iter().zip(corners) {
         for &cell in part.iter().flatten() {
             grid.cells[cell].x += corner.x;
@@ -59,7 +106,12 @@ pub fn lay_out(sizes: &[Size], links: &[Link]) -> Layout {
         .map(|index| grid.cells[index].rect(sizes[index]))
         .collect();
     let links = grid.draw(links, &boxes);
-    Layout { size, boxes, links }
+    Layout {
+        flow: Flow::Down,
+        size,
+        boxes,
+        links,
+    }
 }
 
 /// A box, or one rank's worth of a lane.
@@ -392,18 +444,18 @@ fn ranks(count: usize, links: &[Link]) -> Vec<usize> {
 }
 
 /// Sets parts in rows, choosing the row width at which the whole is largest on a screen.
-fn pack(parts: &[Size]) -> (Vec<Point>, Size) {
+fn pack(parts: &[Size], aspect: f32) -> (Vec<Point>, Size) {
     let widest = parts.iter().map(|part| part.width).fold(0.0, f32::max);
     let area: f32 = parts
         .iter()
         .map(|part| (part.width + PART_GAP) * (part.height + PART_GAP))
         .sum();
-    let square = libm::sqrtf(area * SCREEN_ASPECT);
-    let extent = |size: &Size| size.width.max(size.height * SCREEN_ASPECT);
+    let square = libm::sqrtf(area * aspect);
+
     [3.0, 2.0, 1.5, 1.2, 1.0, 0.8]
         .map(|stretch| shelve(parts, widest.max(square * stretch)))
         .into_iter()
-        .min_by(|(_, one), (_, other)| extent(one).total_cmp(&extent(other)))
+        .min_by(|(_, one), (_, other)| extent(*one, aspect).total_cmp(&extent(*other, aspect)))
         .unwrap_or_default()
 }
 
@@ -489,8 +541,23 @@ mod tests {
     }
 
     #[test]
+    fn a_wide_graph_flows_to_the_right() {
+        let links: Vec<Link> = (0..12).map(|from| Link { from, to: 12 }).collect();
+        let layout = lay_out_to_fit(
+            &[Size {
+                width: 200.0,
+                ..BOX
+            }; 13],
+            &links,
+        );
+        assert_eq!(layout.flow, Flow::Right);
+        assert_eq!(layout.links[0][0].x, layout.boxes[0].right());
+        assert!(layout.boxes[0].right() < layout.boxes[12].corner.x);
+    }
+
+    #[test]
     fn unconnected_boxes_fill_a_screen() {
         let size = lay_out(&[BOX; 100], &[]).size;
-        assert!((1.2..3.0).contains(&(size.width / size.height)), "{size:?}");
+        assert!((1.0..2.2).contains(&(size.width / size.height)), "{size:?}");
     }
 }

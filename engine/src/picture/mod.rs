@@ -9,7 +9,7 @@ mod layout;
 mod tests;
 
 pub use export::{dot, svg};
-pub use geometry::{Arrow, Point, Rect, Size};
+pub use geometry::{Arrow, Flow, Point, Rect, Size};
 pub use graph::{BADGE_WIDTH, Cluster, EdgeShape, Folding, GraphPicture, Member, NodeShape};
 pub use label::{Label, glyph, labels, shorten};
 pub use layout::{Layout, Link, lay_out};

@@ -7,9 +7,10 @@ use crate::worker::{Query, Work};
 use dilp_compiler::Peepholes;
 use dilp_compiler::records::NodeId;
 use dilp_engine::{Build, build};
-use dilp_machine::{CodePoint, LabelId, Origin, Printer, Program, Unit};
+use dilp_machine::{CodePoint, Imm, LabelId, Origin, Printer, Program, Unit};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -126,7 +127,7 @@ impl ListingQuery {
                 .map_or(0, |records| records.estimated_focus_cycles)
         };
         let caption = format!(
-            "{} The compiler estimates {} cycles without it (− rows) and {} with it (+ rows).",
+            "{} The compiler estimates {} cycles without it (−) and {} with it (+).",
             peephole.purpose(),
             estimate(without),
             estimate(with)
@@ -216,8 +217,7 @@ struct Lister<'a> {
 }
 
 impl Lister<'_> {
-    /// From the label before the first instruction that serves one of `nodes` to the one after the
-    /// last.
+    /// The instructions that serve `nodes`, out to the nearest label or jump on either side.
     fn span_of(&self, unit: Unit, nodes: &BTreeSet<u32>) -> Option<Range<u32>> {
         let serves = |point: &CodePoint| {
             self.program
@@ -239,7 +239,28 @@ impl Lister<'_> {
             .range(last..=end)
             .map(|(&point, _)| point)
             .find(|&point| point != last);
-        Some(before.index..after.unwrap_or(end).index)
+        let jumps = |&index: &u32| self.jumps(CodePoint { unit, index });
+        let (before, after) = (before.index, after.unwrap_or(end).index);
+        let start = (before..first.index)
+            .rfind(jumps)
+            .map_or(before, |jump| jump + 1);
+        Some(
+            start
+                ..(last.index..after)
+                    .find(jumps)
+                    .map_or(after, |jump| jump + 1),
+        )
+    }
+
+    fn jumps(&self, point: CodePoint) -> bool {
+        let (code, index) = (
+            &self.program.tiles[point.unit.tile().index()],
+            point.index as usize,
+        );
+        match point.unit {
+            Unit::Processor(_) => matches!(code.processor[index].instr.imm, Imm::Label(_)),
+            Unit::Switch(_) => code.switch[index].instr.op.target().is_some(),
+        }
     }
 
     /// A function that is not the user's takes one row, unless `span` is a part of it.
@@ -264,18 +285,39 @@ impl Lister<'_> {
             let line = self.build.source_line(point);
             // The user's code that was inlined into the driver is still the user's.
             if !folded || line.is_some() {
-                rows.push(Row {
-                    line: line.unwrap_or(0),
-                    node: self.program.note(point).tag.map(NodeId),
-                    ..Row::new(
-                        RowKind::Instruction(point.index),
-                        format!("  {}", self.printer.instruction(point)),
-                    )
-                });
+                let (line, node) = (line.unwrap_or(0), self.program.note(point).tag.map(NodeId));
+                let kinds = [RowKind::Instruction(point.index)]
+                    .into_iter()
+                    .chain(repeat(RowKind::Text));
+                let pieces = wrap(&self.printer.instruction(point))
+                    .into_iter()
+                    .zip(kinds);
+                rows.extend(pieces.map(|(text, kind)| Row {
+                    line,
+                    node,
+                    ..Row::new(kind, text)
+                }));
             }
         }
         rows
     }
+}
+
+/// An instruction as indented rows: a switch's operation, and then one for each route.
+fn wrap(text: &str) -> Vec<String> {
+    let Some((operation, routes)) = text.split_once("route $") else {
+        return vec![format!("  {text}")];
+    };
+    let lead = if operation.is_empty() { "" } else { "  " };
+    let routes = routes
+        .split_inclusive(", ")
+        .enumerate()
+        .map(|(place, route)| match place {
+            0 => format!("  {lead}route ${}", route.trim_end()),
+            _ => format!("  {lead}      {}", route.trim_end()),
+        });
+    let operation = (!operation.is_empty()).then(|| format!("  {}", operation.trim_end()));
+    operation.into_iter().chain(routes).collect()
 }
 
 /// The whole program as text, to edit.

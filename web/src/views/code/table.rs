@@ -50,9 +50,17 @@ impl Ruler {
             (start.start, end.end)
         };
         let [y0, y1] = [from, to].map(|spot| (spot.row as f32 + 0.5) * ROW);
+        if from.column.abs_diff(to.column) == 1 {
+            return format!(
+                "M{x0:.0} {y0}C{0:.0} {y0} {0:.0} {y1} {x1:.0} {y1}",
+                (x0 + x1) / 2.0
+            );
+        }
+        // Past other columns it runs between two rows, so that it strikes out no text.
+        let (gutter, seam) = (GUTTER.copysign(x1 - x0) / 2.0, y0 + ROW / 2.0);
         format!(
-            "M{x0:.0} {y0}C{0:.0} {y0} {0:.0} {y1} {x1:.0} {y1}",
-            (x0 + x1) / 2.0
+            "M{x0:.0} {y0}h{gutter}V{seam}H{:.0}V{y1}h{gutter}",
+            x1 - gutter
         )
     }
 }

@@ -35,13 +35,14 @@ pub fn join(sheet: &mut Sheet, session: &mut Session) {
     };
     for trail in watch(session.seek(start.saturating_sub(RUN_UP))) {
         let (sender, receiver) = (trail[0], trail[trail.len() - 1]);
-        if let Some(spot) = spots.get(&sender) {
+        let travels = sender.unit.tile() != receiver.unit.tile();
+        if let Some(spot) = spots.get(&sender).filter(|_| travels) {
             let to = &mut sheet.columns[spot.column].rows[spot.row].to;
             if let Err(place) = to.binary_search(&receiver.unit.tile()) {
                 to.insert(place, receiver.unit.tile());
             }
         }
-        if let Some(spot) = spots.get(&receiver) {
+        if let Some(spot) = spots.get(&receiver).filter(|_| travels) {
             sheet.columns[spot.column].rows[spot.row].from = Some(sender.unit.tile());
         }
         let shown: Vec<Spot> = trail

@@ -33,7 +33,7 @@ pub fn inspector(store: &Store, model: &GraphModel, onpin: Callback<Option<Parti
     let undo = store.setter(|request, _| request.options.pins.clear());
     html! {
         <aside class="side" aria-label="About this block">
-            <p class="story">{ &model.story.text }</p>
+            <p class="block-story">{ &model.story.text }</p>
             if let Some(split) = model.story.other_split {
                 <button onclick={force.reform(move |_| split)}>
                     { if split { "Run the best split" } else { "Run it unsplit" } }
@@ -47,9 +47,11 @@ pub fn inspector(store: &Store, model: &GraphModel, onpin: Callback<Option<Parti
                     <p class="muted">{ "Drag a node onto another partition, and the cycles \
                         change." }</p>
                 }
-                { partitions(model, selected, onpin) }
-                if moved > 0 {
-                    <button onclick={undo}>{ format!("Undo all moves ({moved})") }</button>
+                if model.nodes.keys().any(|&node| model.is_movable(node)) {
+                    <div class="partitions">
+                        { partitions(model, selected, onpin) }
+                        if moved > 0 { <button onclick={undo}>{ "Undo all" }</button> }
+                    </div>
                 }
             </section>
             for remark in &model.story.remarks { <p class="remark">{ remark }</p> }
@@ -76,7 +78,7 @@ fn description(model: &GraphModel, node: &NodeRecord) -> Html {
         None => "Pin it to partition:",
     };
     let timing = format!(
-        "Tile {tile} issues it in cycle {}; its result is ready in cycle {}.",
+        "Tile {tile} issues it in cycle {}; ready in {}.",
         node.cycle,
         node.cycle + node.latency
     );
@@ -106,13 +108,9 @@ fn partitions(
         }
     };
     html! {
-        if model.nodes.keys().any(|&node| model.is_movable(node)) {
-            <div class="partitions">
-                { for model.tiles.iter().enumerate().map(button) }
-                if pinned.is_some() {
-                    <button onclick={onpin.reform(|_| None)}>{ "Unpin" }</button>
-                }
-            </div>
-        }
+        <>
+            { for model.tiles.iter().enumerate().map(button) }
+            if pinned.is_some() { <button onclick={onpin.reform(|_| None)}>{ "Unpin" }</button> }
+        </>
     }
 }

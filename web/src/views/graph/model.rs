@@ -6,15 +6,15 @@ use crate::components::Fact;
 use crate::views::blocks::namer;
 use crate::worker::{Query, Work};
 use dilp_compiler::Pin;
-use dilp_compiler::records::{BlockRecord, NodeId, NodeRecord, PaceLimit, Records};
+use dilp_compiler::records::{BlockRecord, NodeId, NodeRecord, PaceLimit, PartitionId, Records};
 use dilp_engine::picture::{Folding, GraphPicture, NodeShape};
 use dilp_machine::TileId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// A block with more nodes than this opens with its unrolled copies folded.
-const FOLD_ABOVE: usize = 300;
+/// A picture that needs a wider screen than this opens with its unrolled copies folded.
+const FOLD_ABOVE: f32 = 2200.0;
 /// The most shapes that the page is given to draw.
 pub const MOST_SHAPES: usize = 2500;
 
@@ -22,7 +22,7 @@ pub const MOST_SHAPES: usize = 2500;
 pub struct GraphQuery {
     pub block: usize,
     pub whole_function: bool,
-    /// None leaves it to the block's size.
+    /// None leaves it to the picture's size.
     pub folding: Option<Folding>,
 }
 
@@ -115,28 +115,38 @@ impl GraphQuery {
             nodes().count(),
             nodes().filter(|node| node.copy_of.is_some()).count(),
         );
-        let folding = self.folding.unwrap_or(if count > FOLD_ABOVE {
-            Folding::Folded
-        } else {
-            Folding::Unfolded
-        });
-        let shapes = if folding == Folding::Folded {
-            count - copies
-        } else {
-            count
-        };
-        let picture = (shapes <= MOST_SHAPES).then(|| {
-            if self.whole_function {
-                GraphPicture::of_function(
-                    &records.blocks,
-                    self.block,
-                    folding,
-                    namer(&records.blocks),
-                )
+        let draw = |folding| {
+            let shapes = if folding == Folding::Folded {
+                count - copies
             } else {
-                GraphPicture::of_block(block, folding)
-            }
-        });
+                count
+            };
+            (shapes <= MOST_SHAPES).then(|| {
+                if self.whole_function {
+                    GraphPicture::of_function(
+                        &records.blocks,
+                        self.block,
+                        folding,
+                        namer(&records.blocks),
+                    )
+                } else {
+                    GraphPicture::of_block(block, folding)
+                }
+            })
+        };
+        let mut folding = self.folding.unwrap_or(Folding::Unfolded);
+        let mut picture = draw(folding);
+        // Copies are worth seeing while they differ in colour and can still be read.
+        let colourful = nodes().any(|node| node.partition != PartitionId::CRITICAL);
+        let readable =
+            |picture: &GraphPicture| picture.size.width.max(picture.size.height * 1.5) < FOLD_ABOVE;
+        if self.folding.is_none()
+            && copies > 0
+            && !(colourful && picture.as_ref().is_some_and(readable))
+        {
+            folding = Folding::Folded;
+            picture = draw(folding);
+        }
         (picture, (copies > 0).then_some(folding))
     }
 }

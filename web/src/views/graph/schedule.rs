@@ -179,6 +179,7 @@ impl Schedule {
                 </div>
                 <svg role="img" aria-label={format!("{title}: tiles by cycles")}>
                     for word in &self.words { { self.word(word, store.selection) } }
+                    for cell in &self.cells { { self.tail(cell) } }
                     for cell in &self.cells { { self.cell(cell, store) } }
                 </svg>
             </div>
@@ -190,6 +191,17 @@ impl Schedule {
         let [x1, x2] = [word.from, word.to].map(|end| self.across(end.cycle as f32 + 0.5));
         let [y1, y2] = [word.from, word.to].map(|end| self.down(end.row as f32 + 0.5));
         html! { <line class={classes!("word", lit.then_some("lit"))} {x1} {x2} {y1} {y2} /> }
+    }
+
+    /// From an operation's issue to its result.
+    fn tail(&self, cell: &Cell) -> Html {
+        let class = classes!(
+            "tail",
+            part_class(self.rows[cell.place.row].partition.0 as usize)
+        );
+        let [x1, x2] = [cell.place.cycle, cell.ready].map(|cycle| self.across(cycle as f32));
+        let y = self.down(cell.place.row as f32 + 0.5);
+        html! { <line {class} {x1} {x2} y1={y.clone()} y2={y} /> }
     }
 
     fn cell(&self, cell: &Cell, store: &Store) -> Html {
@@ -207,8 +219,6 @@ impl Schedule {
         html! {
             <g {class} data-tip={cell.tip.clone()}
                 onclick={store.callback(move |_| Action::Select(selection))}>
-                <line x1={self.across(x + 0.5)} x2={self.across(cell.ready as f32)}
-                    y1={self.down(y + 0.5)} y2={self.down(y + 0.5)} />
                 <rect x={self.across(x + 0.04)} y={self.down(y + 0.12)} rx="2"
                     width={self.across(0.92)} height={self.down(0.76)} />
                 if self.is_roomy() {

@@ -16,6 +16,11 @@ pub const FIRST_TRACK: usize = 64;
 pub fn tiles(model: &MeshModel, layer: Layer, selected: Option<TileId>) -> Html {
     let floor = floor(model.mesh);
 
+    let Point { x, y } = floor.switch;
+    let [x, y, side] =
+        [x - STREET / 2.0, y - STREET / 2.0, STREET].map(|length| length.to_string());
+    let switch =
+        html! { <rect class="switch" {x} {y} width={side.clone()} height={side} rx="8" /> };
     let mut faces: Vec<_> = model.mesh.tiles().zip(&model.tiles).collect();
     faces.sort_by_key(|(_, face)| face.partition);
     let tiles = faces.into_iter().map(|(tile, face)| {
@@ -30,22 +35,14 @@ pub fn tiles(model: &MeshModel, layer: Layer, selected: Option<TileId>) -> Html 
                 for (row, line) in lines.iter().filter(|line| !line.is_empty()).enumerate() {
                     <text class="tile-line" x="12" y={(60 + 24 * row).to_string()}>{ line }</text>
                 }
-                            </TileBox>
+                                if layer != Layer::Memory { { switch.clone() } }
+            </TileBox>
         }
     });
-    let switch = |tile| {
-        let Point { x, y } = floor.switch(tile);
-        let [x, y, side] =
-            [x - STREET / 2.0, y - STREET / 2.0, STREET].map(|length| length.to_string());
-        html! { <rect class="switch" {x} {y} width={side.clone()} height={side} rx="8" /> }
-    };
     html! {
         <>
+            { floor.wires(STREET - 8.0) }
             <g>{ for tiles }</g>
-            if layer != Layer::Memory {
-                <g class="streets">{ floor.wires(STREET - 8.0) }{ floor.wires(STREET - 11.0) }</g>
-                { for model.mesh.tiles().map(switch) }
-            }
         </>
     }
 }
@@ -152,13 +149,13 @@ pub fn loads(model: &MeshModel) -> Html {
                 y: south * distance + east * 20.0,
             }
         };
-        let ends = [STREET / 2.0, length - STREET / 2.0 - 8.0].map(along);
+        let ends = [STREET / 2.0, length - STREET / 2.0 - 12.0].map(along);
         let share = link.words as f32 / most as f32;
         let middle = along(length * if south == 0.0 { 0.5 } else { 0.4 });
         html! {
             <g class={classes!("load", (link.words == most).then_some("busiest"))}
-                style={format!("--lane:{:.1}", 2.0 + 11.0 * share)}>
-                { arrow("link", Arrow::line(&ends, 11.0)) }
+                style={format!("--lane:{:.1}", 2.0 + 9.0 * share)}>
+                { arrow("link", Arrow::line(&ends, 12.0)) }
                 <text x={middle.x.to_string()}
                     y={middle.y.to_string()}>{ brief(link.words as f64) }</text>
             </g>

@@ -268,11 +268,12 @@ impl Pane {
         let followed = self.followed.map(|followed| followed.journey);
         let chip = |tile: TileId| {
             let class = classes!("chip", part_class(self.model.tiles[tile.index()].partition));
-            html! { <span {class}>{ format!("tile {tile}") }</span> }
+            html! { <span {class}>{ tile.to_string() }</span> }
         };
         html! {
             <section>
                 <h3>{ "Follow one of " }{ counted(journeys.len(), "operand") }</h3>
+                <p class="muted">{ "Each goes from tile to tile:" }</p>
                 <div class="operands">
                     for (index, journey) in journeys.iter().enumerate().take(LISTED_OPERANDS) {
                         <button onclick={self.callback(move |pane, _| pane.follow(index))}

@@ -102,7 +102,7 @@ impl Routes {
                 .unzip();
             let line = line.unwrap_or(0);
             let name = match route.name.clone().or(title) {
-                _ if route.steers => "branch condition".to_owned(),
+                _ if route.steers => "branch test".to_owned(),
                 Some(sign) if !sign.contains(char::is_alphanumeric) => {
                     format!("{sign} of line {line}")
                 }
