@@ -129,6 +129,12 @@ impl Image {
         base.wrapping_add_signed(address.offset)
     }
 
+    /// An address above every data object and the gap after it.
+    pub fn data_end(&self) -> u32 {
+        let last = self.program.data.values().zip(&self.addresses).next_back();
+        last.map_or(DATA_BASE, |(data, start)| start + data.size + 2 * GAP)
+    }
+
     pub fn stack(&self, tile: TileId) -> std::ops::Range<u32> {
         stack_top(tile) - self.machine.stack_bytes..stack_top(tile)
     }

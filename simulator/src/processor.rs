@@ -333,8 +333,8 @@ impl Processor {
     fn refused(&self, image: &Image, address: u32, refusal: Refusal) -> Event {
         let stack_pointer = self.register(Reg::STACK).value as u32;
         // A frame may be so large that it reaches past the unmapped space below the stack.
-        let overrun = (stack_pointer..image.stack(self.tile).start).contains(&address)
-            && stack_pointer >= DATA_BASE;
+        let below = image.data_end()..image.stack(self.tile).start;
+        let overrun = below.contains(&stack_pointer) && below.contains(&address);
         Event::Fault(if overrun {
             FaultKind::StackFull
         } else {

@@ -1,1 +1,4 @@
 //! Cases as data, and tests that cross crates.
+
+#[cfg(test)]
+mod machine;
