@@ -109,6 +109,41 @@ pub fn generate(
         focus += if in_focus { cycles } else { 0.0 };
         finished.push(function);
     }
+    rank_blocks(records, options);
+    let program = emit::emit(
+        module,
+        &finished,
+        entries.len(),
+        records.placement.tiles[0],
+        options,
+    );
+    (records.estimated_cycles, records.estimated_focus_cycles) = (total as u64, focus as u64);
+    records.code_size = program.code_size() as usize;
+    program
+}
+
+/// Each of `functions` for whichever one tile runs it.
+pub fn generate_alone(
+    module: &Module,
+    functions: &[FuncId],
+    options: &Options,
+    records: &mut Records,
+) -> Vec<Finished> {
+    let (analyses, entries) = (Analyses::new(module), &mut PrimaryMap::new());
+    let units = analyses.units_of(functions.iter().copied(), entries);
+    let heat = heat(&units);
+    let finish = |mut unit: Unit| {
+        unit.schedule_the_rest(heat, options);
+        unit.record(module, options, records);
+        unit.finish(module, entries, false, heat, options)
+    };
+    let finished = units.into_iter().map(finish).collect();
+    rank_blocks(records, options);
+    finished
+}
+
+/// Keeps the blocks that are most worth showing, in that order.
+fn rank_blocks(records: &mut Records, options: &Options) {
     let work = |block: &BlockRecord| block.count * block.nodes.len() as f64;
     let split =
         |block: &BlockRecord| options.force_split && block.region.is_some() && work(block) > 0.0;
@@ -122,16 +157,6 @@ pub fn generate(
         records.blocks[..=first].rotate_right(1);
     }
     records.blocks.truncate(MOST_RECORDED);
-    let program = emit::emit(
-        module,
-        &finished,
-        entries.len(),
-        records.placement.tiles[0],
-        options,
-    );
-    (records.estimated_cycles, records.estimated_focus_cycles) = (total as u64, focus as u64);
-    records.code_size = program.code_size() as usize;
-    program
 }
 
 fn heat(units: &[Unit]) -> Heat {
@@ -174,6 +199,16 @@ impl<'a> Analyses<'a> {
 
     /// The entry function comes first.
     fn units(&self, entries: &mut PrimaryMap<EntryId, ()>) -> Vec<Unit<'_>> {
+        let entry = self.module.entry;
+        let others = self.module.functions.keys().filter(|&id| id != entry);
+        self.units_of([entry].into_iter().chain(others), entries)
+    }
+
+    fn units_of(
+        &self,
+        functions: impl Iterator<Item = FuncId>,
+        entries: &mut PrimaryMap<EntryId, ()>,
+    ) -> Vec<Unit<'_>> {
         let (module, focus) = (self.module, self.focus());
         let mut next_node = 0;
         let unit = |id: FuncId| {
@@ -202,11 +237,7 @@ impl<'a> Analyses<'a> {
                 outcomes: Vec::new(),
             }
         };
-        [module.entry]
-            .into_iter()
-            .chain(module.functions.keys().filter(|&id| id != module.entry))
-            .map(unit)
-            .collect()
+        functions.map(unit).collect()
     }
 }
 

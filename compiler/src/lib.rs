@@ -19,6 +19,7 @@ mod schedule;
 mod select;
 mod sequential;
 mod strategy;
+mod streams;
 mod team;
 
 pub use dilp_c as c;
@@ -41,13 +42,16 @@ pub struct Compiled {
     pub guesses: Vec<Guess>,
 }
 
-/// Compiles C. The profile runs on `input`, which steers choices and never decides a result.
+/// Compiles C, or StreamIt if the source's name says so. The profile runs on `input`, which steers choices and never decides a result.
 pub fn compile(
     source: &Source,
     input: &[u8],
     options: &Options,
     includes: &dyn Includes,
 ) -> Result<Compiled, Diagnostics> {
+    if is_streamit(&source.name) {
+        return streams::compile(source, options);
+    }
     let translation = dilp_c::translate(source, &options.c, includes)?;
     let (program, records) = compile_module(translation.module, input, options);
     Ok(Compiled {
@@ -61,19 +65,7 @@ pub fn compile(
 /// The whole pipeline after a front end.
 pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (Program, Records) {
     let mut passes = Vec::new();
-    let observer = &mut |name: &'static str, module: &Module| {
-        debug_assert!(
-            dilp_ir::verify(module)
-                .inspect_err(|flaw| panic!("after {name}: {flaw}"))
-                .is_ok()
-        );
-        if options.detail >= Detail::Passes {
-            passes.push(PassRecord {
-                name: name.into(),
-                ir: module.to_string(),
-            });
-        }
-    };
+    let observer = &mut |name, module: &Module| observe(name, module, options, &mut passes);
     let (mut records, optimise) = (Records::default(), options.optimiser());
     observer("parse", &module);
     dilp_optimise::simplify(&mut module, &optimise, observer);
@@ -90,4 +82,23 @@ pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (P
     dilp_optimise::unroll(&mut module, &optimise, &keep, observer);
     let program = backend::generate(&module, &pipelines, options, &mut records);
     (program, Records { passes, ..records })
+}
+
+pub fn is_streamit(name: &str) -> bool {
+    name.ends_with(".str")
+}
+
+/// Checks the module after a pass, and records it if that is asked for.
+fn observe(name: &'static str, module: &Module, options: &Options, passes: &mut Vec<PassRecord>) {
+    debug_assert!(
+        dilp_ir::verify(module)
+            .inspect_err(|flaw| panic!("after {name}: {flaw}"))
+            .is_ok()
+    );
+    if options.detail >= Detail::Passes {
+        passes.push(PassRecord {
+            name: name.into(),
+            ir: module.to_string(),
+        });
+    }
 }

@@ -30,6 +30,7 @@ pub struct Options {
     pub pins: Vec<Pin>,
     /// Pairs of tiles that exchange their partitions after placement, in order.
     pub swaps: Vec<[TileId; 2]>,
+    pub streams: StreamOptions,
     pub detail: Detail,
 }
 
@@ -52,6 +53,7 @@ impl Default for Options {
             force_split: false,
             pins: Vec::new(),
             swaps: Vec::new(),
+            streams: StreamOptions::default(),
             detail: Detail::default(),
         }
     }
@@ -183,6 +185,24 @@ impl Techniques {
 impl Default for Techniques {
     fn default() -> Self {
         Techniques::all(true)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StreamOptions {
+    /// Filters are split and packed by their work. Otherwise each tile gets as many as the next.
+    pub balance: bool,
+    /// The lines that the run will print, for which the length of a round is chosen.
+    pub lines: Option<u64>,
+}
+
+impl Default for StreamOptions {
+    fn default() -> Self {
+        StreamOptions {
+            balance: true,
+            lines: None,
+        }
     }
 }
 

@@ -4,6 +4,8 @@ use cranelift_entity::entity_impl;
 use dilp_machine::TileId;
 use serde::{Deserialize, Serialize};
 
+pub use dilp_streamit::records as streams;
+
 /// A machine instruction before partitioning. The assembly's instructions carry it as their tag:
 /// the instruction itself, and each send, route and receive of its result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -33,6 +35,8 @@ pub struct Records {
     pub arrays: Vec<ArrayRecord>,
     pub remarks: Vec<Remark>,
     pub passes: Vec<PassRecord>,
+    /// For a StreamIt program.
+    pub streams: Option<streams::StreamRecord>,
 }
 
 /// The IR after a pass.

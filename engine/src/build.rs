@@ -33,12 +33,10 @@ pub fn build(request: &Request, includes: &dyn Includes) -> Result<Build, Diagno
         .map_err(|message| refusal(request, message))?;
     let Some(text) = request.handwritten() else {
         let source = Source::new(&request.name, &request.source);
-        let compiled = dilp_compiler::compile(
-            &source,
-            request.input.as_bytes(),
-            &request.options,
-            includes,
-        )?;
+        let mut options = request.options.clone();
+        options.streams.lines = options.streams.lines.or(request.run.outputs);
+        let compiled =
+            dilp_compiler::compile(&source, request.input.as_bytes(), &options, includes)?;
         return Ok(Build {
             program: compiled.program.into(),
             records: Some(compiled.records),

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Request {
-    /// What messages call the source. A name that ends in `.s` makes it assembly, and any other C.
+    /// What messages call the source. A name that ends in `.s` makes it assembly, one that ends
+    /// in `.str` StreamIt, and any other C.
     pub name: String,
     pub source: String,
     /// For the profile and for the run.

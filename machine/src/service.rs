@@ -78,6 +78,8 @@ services! {
     Scanf "scanf" (Reads, Slots) Some(Int);
     /// `(string, format, slots)`
     Sscanf "sscanf" (Reads, Reads, Slots) Some(Int);
+    /// `(number, string)`: prints the number as Java does, and then the string.
+    PrintFloat "print_float" (Float, Reads) Some(Int);
     /// `(byte)`
     Putchar "putchar" (Int) Some(Int);
     /// `(string)`, and a newline.

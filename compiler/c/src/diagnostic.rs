@@ -1,5 +1,6 @@
 //! Errors and warnings, as data for an editor and as text for a terminal.
 
+use crate::Source;
 use crate::context::{Context, Problem, Span};
 use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
 use dilp_ir::Origin;
@@ -80,6 +81,19 @@ impl<'a> Excerpt<'a> {
         }
     }
 
+    fn within(source: &'a Source, bytes: Range<usize>) -> Self {
+        let before = &source.text[..bytes.start];
+        let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let text = source.text[start..].lines().next().unwrap_or("");
+        let column = |position: usize| text.floor_char_boundary(position - start);
+        Excerpt {
+            file: &source.name,
+            line: 1 + before.matches('\n').count() as u32,
+            text,
+            marked: column(bytes.start)..column(bytes.end),
+        }
+    }
+
     fn place(&self) -> Place {
         let column = |bytes| self.text[..bytes].chars().count() as u32 + 1;
         Place {
@@ -112,16 +126,51 @@ impl Diagnostic {
             .map(|(span, message)| (Excerpt::new(cx, span), message))
             .collect();
 
-        // A message may quote a token of any length.
-        let message = &problem.message[..problem.message.floor_char_boundary(400)];
         let excerpt = Excerpt::new(cx, cx.written_at(problem.span));
-        let level = match problem.severity {
+        Diagnostic::render(
+            problem.severity,
+            &problem.message,
+            excerpt,
+            problem.help.clone(),
+            &notes,
+        )
+    }
+
+    /// An error in some bytes of a source in another language, with notes on others.
+    pub fn error(
+        source: &Source,
+        bytes: Range<usize>,
+        message: &str,
+        help: Option<String>,
+        notes: impl Iterator<Item = (Range<usize>, String)>,
+    ) -> Diagnostic {
+        let notes =
+            Vec::from_iter(notes.map(|(bytes, note)| (Excerpt::within(source, bytes), note)));
+        Diagnostic::render(
+            Severity::Error,
+            message,
+            Excerpt::within(source, bytes),
+            help,
+            &notes,
+        )
+    }
+
+    fn render(
+        severity: Severity,
+        message: &str,
+        excerpt: Excerpt,
+        help: Option<String>,
+        notes: &[(Excerpt, String)],
+    ) -> Diagnostic {
+        // A message may quote a token of any length.
+        let message = &message[..message.floor_char_boundary(400)];
+        let level = match severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
-        let help = problem.help.iter().map(|help| Level::HELP.message(help));
+        let helps = help.iter().map(|help| Level::HELP.message(help));
         let title = level.primary_title(message);
-        let mut groups = vec![title.element(excerpt.snippet()).elements(help)];
+        let mut groups = vec![title.element(excerpt.snippet()).elements(helps)];
         groups.extend(notes.iter().map(|(excerpt, message)| {
             let title = Level::NOTE.primary_title(message);
             title.element(excerpt.snippet())
@@ -133,10 +182,10 @@ impl Diagnostic {
             place: excerpt.place(),
         };
         Diagnostic {
-            severity: problem.severity,
+            severity,
             message: message.into(),
             place: excerpt.place(),
-            help: problem.help.clone(),
+            help,
             notes: notes.iter().map(note).collect(),
             rendered,
         }

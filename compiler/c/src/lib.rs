@@ -16,6 +16,7 @@ mod preprocess;
 mod tree;
 mod types;
 
+pub use advice::did_you_mean;
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Place, Severity};
 pub use options::{Define, Guess, GuessKind, Includes, NoIncludes, Options, Source};
 

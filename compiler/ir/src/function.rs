@@ -49,6 +49,9 @@ pub enum Role {
     Reallocate,
     /// Never inlined; frees its argument.
     Free,
+    /// As `Separate`, for a stream program's loops and tiles: any tile may run it, it may send and
+    /// receive, and its accesses keep the groups that they were given.
+    Kernel,
     /// Never inlined; runs on every tile of the team.
     Team(Team),
 }

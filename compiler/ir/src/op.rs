@@ -73,7 +73,8 @@ pub enum Op {
     StackSave,
     /// `(top)`: frees what was allocated since the `StackSave` that gave `top`.
     StackRestore,
-    /// Gives this tile's rank. This and the three below stand only in a [`crate::Team`]'s function.
+    /// Gives this tile's rank. This and the three below stand only in a [`crate::Team`]'s function,
+    /// except that a [`crate::Role::Kernel`] may send and receive.
     Rank,
     /// `(count)`: has this tile's switch move `count` words, at least one, after those that it was
     /// last asked to move. Every word sent before must have been asked for.

@@ -124,7 +124,9 @@ impl<'a> Verifier<'a> {
             (Op::StackAllocate, [I32], Some(I32)) | (Op::StackSave, [], Some(I32)) => true,
             (Op::StackRestore, [I32], None) => true,
             (Op::Rank, [], Some(I32)) | (Op::Route(_), [I32], None) => in_team,
-            (Op::Send, [_], None) | (Op::Receive, [], Some(_)) => in_team,
+            (Op::Send, [_], None) | (Op::Receive, [], Some(_)) => {
+                in_team || self.function.role == Role::Kernel
+            }
             _ => false,
         }
     }

@@ -154,7 +154,7 @@ impl Effects {
         let cfg = Cfg::new(function);
         let aliases = Aliases::new(function, &cfg, self.context(&module.globals));
         let mut effect = match function.role {
-            Role::Plain | Role::Separate => Effect::default(),
+            Role::Plain | Role::Separate | Role::Kernel => Effect::default(),
             _ => Effect::UNKNOWN,
         };
         let mut stored = Vec::new();

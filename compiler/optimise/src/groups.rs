@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 pub fn run(module: &mut Module) {
     let points_to = PointsTo::new(module);
     for (id, function) in &mut module.functions {
-        // A team's groups may rest on more than points-to analysis shows.
-        if !matches!(function.role, Role::Team(_)) {
+        // A team's or a kernel's groups may rest on more than points-to analysis shows.
+        if !matches!(function.role, Role::Team(_) | Role::Kernel) {
             number_groups(function, id, &points_to);
         }
     }

@@ -7,8 +7,10 @@ mod frame;
 mod layout;
 mod processor;
 mod switch;
+mod tiles;
 
 pub use frame::grows_stack;
+pub use tiles::emit_tiles;
 
 use crate::code::{self, Code, EntryId, Exit, Label, Routine, SwitchCode};
 use crate::options::Options;
@@ -90,6 +92,8 @@ struct Emitter<'a> {
     program: Program,
     functions: SecondaryMap<FuncId, Option<LabelId>>,
     globals: SecondaryMap<GlobalId, Option<DataId>>,
+    /// The functions that tiles start in, and so have nowhere to return to.
+    starts: BTreeSet<FuncId>,
     /// Where each unit other than the critical processor waits.
     idle: BTreeMap<Unit, LabelId>,
     routines: BTreeMap<(FuncId, TileId, Routine), LabelId>,
@@ -103,23 +107,9 @@ pub fn emit(
     critical: TileId,
     options: &Options,
 ) -> Program {
-    let mut program = Program::new(options.mesh);
-    (program.files, program.sites) = (module.files.clone(), module.sites.clone());
-    let mut emitter = Emitter {
-        module,
-        machine: &options.machine,
-        program,
-        functions: SecondaryMap::new(),
-        globals: SecondaryMap::new(),
-        idle: BTreeMap::new(),
-        routines: BTreeMap::new(),
-    };
+    let mut emitter = Emitter::new(module, options);
     for &Finished { id, .. } in functions {
-        let label = emitter
-            .program
-            .add_label(Unit::Processor(critical), module.functions[id].name.clone());
-        emitter.program.labels[label].function = Some(module.functions[id].origin);
-        emitter.functions[id] = Some(label);
+        emitter.declare_function(id, critical);
     }
     emitter.program.focus = module.focus.and_then(|focus| emitter.functions[focus]);
     emitter.write_data(critical);
@@ -134,23 +124,65 @@ pub fn emit(
             .iter()
             .flat_map(|(tiles, code)| tiles.iter().map(move |&tile| (tile, code)));
         for ((rank, tile), code) in workers.chain([((0, critical), &function.critical)]) {
-            let (labels, note) = (SecondaryMap::new(), Note::default());
-            ProcessorWriter {
-                emitter: &mut emitter,
-                id: function.id,
-                function: code,
-                tile,
-                rank,
-                labels,
-                note,
-            }
-            .write();
+            emitter.write_processor(function.id, code, tile, rank);
         }
     }
     emitter.program
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
+    fn new(module: &'a Module, options: &'a Options) -> Emitter<'a> {
+        let mut program = Program::new(options.mesh);
+        (program.files, program.sites) = (module.files.clone(), module.sites.clone());
+        Emitter {
+            module,
+            machine: &options.machine,
+            program,
+            functions: SecondaryMap::new(),
+            globals: SecondaryMap::new(),
+            starts: BTreeSet::new(),
+            idle: BTreeMap::new(),
+            routines: BTreeMap::new(),
+        }
+    }
+
+    /// Calls of the function will lead to this tile's code for it.
+    fn declare_function(&mut self, id: FuncId, tile: TileId) {
+        let function = &self.module.functions[id];
+        let label = self
+            .program
+            .add_label(Unit::Processor(tile), function.name.clone());
+        self.program.labels[label].function = Some(function.origin);
+        self.functions[id] = Some(label);
+    }
+
+    fn write_processor(&mut self, id: FuncId, function: &Allocated, tile: TileId, rank: usize) {
+        let (labels, note) = (SecondaryMap::new(), Note::default());
+        ProcessorWriter {
+            emitter: self,
+            id,
+            function,
+            tile,
+            rank,
+            labels,
+            note,
+        }
+        .write();
+    }
+
+    /// All but its pointers.
+    fn write_global(&mut self, id: GlobalId, home: Home) {
+        let global = &self.module.globals[id];
+        let data = Data {
+            name: global.name.clone(),
+            home,
+            size: global.size,
+            bytes: global.bytes.clone(),
+            pointers: Vec::new(),
+        };
+        self.globals[id] = Some(self.program.data.push(data));
+    }
+
     fn function_label(&self, id: FuncId) -> LabelId {
         self.functions[id].expect("every function is emitted")
     }
@@ -174,14 +206,7 @@ impl Emitter<'_> {
                     tiles: team::tiles(team, self.program.mesh),
                 },
             };
-            let data = Data {
-                name: global.name.clone(),
-                home,
-                size: global.size,
-                bytes: global.bytes.clone(),
-                pointers: Vec::new(),
-            };
-            self.globals[id] = Some(self.program.data.push(data));
+            self.write_global(id, home);
         }
         for ((_, global), data) in self.module.globals.iter().zip(self.program.data.keys()) {
             let pointer = |pointer: &dilp_ir::Pointer| DataPointer {

@@ -194,6 +194,9 @@ impl ProcessorWriter<'_, '_> {
                     .iter()
                     .for_each(|&to| self.push(Instr::jump(Opcode::J, self.label(to))));
             }
+            Exit::Return(_) if self.emitter.starts.contains(&self.id) => {
+                self.push(Instr::bare(Opcode::Halt))
+            }
             Exit::Return(_) => {
                 self.close_frame();
                 self.push(Instr::indirect(Opcode::Jr, Reg::LINK));

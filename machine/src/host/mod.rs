@@ -1,10 +1,12 @@
 //! The services behind `syscall`, shared by the simulator and the IR's interpreter.
 
 mod input;
+mod java;
 mod printf;
 mod scanf;
 
 pub use input::Input;
+pub use java::java_float;
 
 use crate::opcode::quiet;
 use crate::{Bits, Home, Service, TileId, double, single};
@@ -121,6 +123,13 @@ impl Host {
                 value
             }
             Service::Sscanf => return scanf::scan_string(memory, word(0), word(1), word(2)),
+            Service::PrintFloat => {
+                let after = read_string(memory, word(1), u32::MAX)?;
+                self.print(
+                    OUTPUT_STREAM,
+                    &[java_float(single(arg(0))).into_bytes(), after].concat(),
+                )?
+            }
             Service::Putchar => self.put_byte(OUTPUT_STREAM, arg(0) as u8)?,
             Service::Fputc => self.put_byte(arg(1), arg(0) as u8)?,
             Service::Puts => {

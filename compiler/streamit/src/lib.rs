@@ -1,0 +1,204 @@
+//! The StreamIt front end of the DILP compiler: from source to kernels in the IR, and from their
+//! measured costs to a program for each tile.
+
+mod complaint;
+mod describe;
+mod effects;
+mod elaborate;
+mod fuse;
+mod graph;
+mod interpret;
+mod limits;
+mod lower;
+mod map;
+mod parse;
+mod problem;
+pub mod records;
+mod schedule;
+mod shape;
+mod startup;
+mod tree;
+
+pub use lower::tile::{Greeting, Tiles};
+pub use map::{MOVE_CYCLES, Network, Parcel, Plan, Target};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use dilp_c::{Diagnostics, Source};
+use dilp_ir::{FuncId, Module, Name, Origin};
+use fuse::{Fused, KernelId, Steady};
+use interpret::Interpreter;
+use lower::tile::Rounds;
+use lower::{Lowered, Pool, Sources};
+use problem::{Outcome, Problem};
+use rustc_hash::FxHashMap;
+use schedule::Schedule;
+
+/// The trial runs this many steady states, or as many as take about `TRIAL_OPERATIONS`.
+const TRIAL_BATCH: u64 = 64;
+const TRIAL_OPERATIONS: u64 = 250_000;
+/// With nothing known of a run's length, it is taken to print this many lines, within the bounds on its cycles.
+const USUAL_LINES: u64 = 20_000;
+const USUAL_CYCLES: [f64; 2] = [2e5, 1e8];
+
+/// A stream program whose kernels are in the IR.
+pub struct Streams {
+    program: tree::Program,
+    steady: Steady,
+    fused: Fused,
+    lowered: PrimaryMap<KernelId, Lowered>,
+    costs: map::Costs,
+    /// The top-level stream's.
+    name: Name,
+    line: u32,
+}
+
+/// The module's entry is a trial: one round on one tile, for the profile to watch.
+pub fn translate(source: &Source) -> Result<(Streams, Module), Diagnostics> {
+    let render = |problems: Vec<Problem>| {
+        Diagnostics(
+            problems
+                .into_iter()
+                .map(|problem| problem.render(source))
+                .collect(),
+        )
+    };
+    let program = parse::parse(&source.text).map_err(render)?;
+    let mut pool = Pool::default();
+    pool.module.files.push(source.name.as_str().into());
+    let streams = Streams::new(program, &mut pool).map_err(|problem| render(vec![problem]))?;
+    let batch = streams.trial_batch();
+    let trial = Plan::new(
+        &streams.fused,
+        batch,
+        map::deal_whole(&streams.fused, batch, 1),
+    );
+    pool.module.entry = lower::tile::write(&streams, &trial, Rounds::One, &mut pool).mains[&0];
+    Ok((streams, pool.module))
+}
+
+impl Streams {
+    fn new(program: tree::Program, pool: &mut Pool) -> Outcome<Streams> {
+        let mut interpreter = Interpreter::new(&program)?;
+        let graph = elaborate::elaborate(&program, &mut interpreter)?;
+        let schedule = Schedule::new(&graph)?;
+        let started = startup::start(&program, &graph, &schedule, &mut interpreter)?;
+        let steady = Steady {
+            graph,
+            schedule,
+            started,
+        };
+        let fused = steady.fuse()?;
+        let sources = Sources {
+            program: &program,
+            layouts: &interpreter.layouts,
+            steady: &steady,
+            fused: &fused,
+        };
+        let lowered = lower::kernels(sources, pool)?;
+        let top = &program.streams[program.top];
+        let (name, line) = (top.name.clone(), top.span.line);
+        Ok(Streams {
+            program,
+            steady,
+            fused,
+            lowered,
+            costs: map::Costs::new(),
+            name,
+            line,
+        })
+    }
+
+    fn trial_batch(&self) -> u64 {
+        let operations = self
+            .steady
+            .graph
+            .nodes
+            .keys()
+            .map(|node| self.steady.operations(node))
+            .fold(1, u64::saturating_add);
+        1 << (TRIAL_OPERATIONS / operations)
+            .clamp(1, TRIAL_BATCH)
+            .ilog2()
+    }
+
+    fn functions(&self, module: &Module) -> SecondaryMap<KernelId, FuncId> {
+        let others = module
+            .functions
+            .iter()
+            .filter(|(_, function)| function.origin == Origin::User);
+        let named: FxHashMap<&str, FuncId> =
+            others.map(|(id, function)| (&*function.name, id)).collect();
+        self.lowered
+            .iter()
+            .map(|(id, kernel)| (id, named[&*kernel.function]))
+            .collect()
+    }
+
+    /// The lines that one steady state prints.
+    fn lines(&self) -> u64 {
+        let printers = self
+            .steady
+            .graph
+            .nodes
+            .iter()
+            .filter(|(_, node)| node.filter().is_some_and(|filter| filter.effects.prints));
+        printers
+            .map(|(id, _)| {
+                self.steady.cycles(id) * self.steady.started.filters[id].survey.lines.max(1)
+            })
+            .sum()
+    }
+
+    /// Takes the work of each kernel from the `cycles` that its function is estimated to spend in the trial.
+    pub fn measure(&mut self, module: &Module, cycles: impl Fn(FuncId) -> f64) {
+        let (functions, batch) = (self.functions(module), self.trial_batch());
+        let mut iterations = SecondaryMap::<FuncId, u64>::new();
+        for (id, kernel) in &self.fused.kernels {
+            iterations[functions[id]] += batch * kernel.repeats;
+        }
+        let each: SecondaryMap<FuncId, f64> = iterations
+            .iter()
+            .filter(|(_, count)| **count > 0)
+            .map(|(id, &count)| (id, cycles(id) / count as f64))
+            .collect();
+        self.costs = self
+            .fused
+            .kernels
+            .keys()
+            .map(|id| (id, each[functions[id]].max(0.1)))
+            .collect();
+    }
+
+    /// Fission and load balancing, for the kernels as they were measured.
+    pub fn plan(&self, target: &Target) -> Plan {
+        let work: f64 = self
+            .fused
+            .kernels
+            .iter()
+            .map(|(id, kernel)| kernel.repeats as f64 * self.costs[id])
+            .sum();
+        let states = |lines: u64| lines as f64 / self.lines().max(1) as f64;
+        let usual = || {
+            states(USUAL_LINES)
+                .clamp(USUAL_CYCLES[0] / work, USUAL_CYCLES[1] / work)
+                .max(64.0)
+        };
+        map::search(
+            &self.fused,
+            &self.costs,
+            target
+                .lines
+                .map_or_else(usual, |lines| states(lines).max(1.0)),
+            target,
+        )
+    }
+
+    /// Adds a function for each partition, of which there are as many as `greetings`. One that has no work
+    /// returns after its greeting.
+    pub fn write_tiles(&self, plan: &Plan, greetings: &[Greeting], module: &mut Module) -> Tiles {
+        let mut pool = Pool::new(std::mem::take(module));
+        let tiles = lower::tile::write(self, plan, Rounds::Endless(greetings), &mut pool);
+        *module = pool.module;
+        tiles
+    }
+}

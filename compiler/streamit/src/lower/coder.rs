@@ -1,0 +1,388 @@
+//! Writes one function of the IR. Every variable is a stack slot, which the optimiser puts in a register.
+
+use crate::shape::{Shape, WORD_BYTES};
+use dilp_ir::{
+    Access, Binary, BlockId, Compare, Edge, End, FileId, Function, Global, GlobalId, Home, Module,
+    Name, Op, Origin, Role, Site, SiteId, Slot, Symbol, Type, ValueId,
+};
+use dilp_machine::Service;
+use rustc_hash::FxHashMap;
+
+/// Up to this many words are copied without a loop.
+pub const FEW_WORDS: u32 = 16;
+const MESSAGE_BYTES: u32 = 512;
+
+/// The kinds of memory that never overlap within a kernel.
+#[derive(Clone, Copy)]
+pub enum Region {
+    Stack,
+    Constant,
+    State,
+    Input,
+    /// By its place among the kernel's outputs.
+    Output(usize),
+}
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub base: ValueId,
+    pub offset: i32,
+    pub region: Region,
+}
+
+impl Address {
+    pub fn new(base: ValueId, region: Region) -> Address {
+        Address {
+            base,
+            offset: 0,
+            region,
+        }
+    }
+
+    pub fn word(self, words: u32) -> Address {
+        Address {
+            offset: self.offset.wrapping_add((words * WORD_BYTES) as i32),
+            ..self
+        }
+    }
+
+    fn access(self, ty: Type) -> Access {
+        let group = match self.region {
+            Region::Stack => 1,
+            Region::Constant => 2,
+            Region::State => 3,
+            Region::Input => 4,
+            Region::Output(index) => 5 + (index % 250) as u8,
+        };
+        Access {
+            group,
+            ..Access::of(ty, self.offset)
+        }
+    }
+}
+
+/// A module, with each site and each constant made once.
+#[derive(Default)]
+pub struct Pool {
+    pub module: Module,
+    sites: FxHashMap<Site, SiteId>,
+    constants: FxHashMap<Vec<u8>, GlobalId>,
+}
+
+pub fn bytes_of(words: &[i32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+impl Pool {
+    pub fn new(module: Module) -> Pool {
+        Pool {
+            module,
+            ..Pool::default()
+        }
+    }
+
+    pub fn site(&mut self, function: &Name, line: u32) -> SiteId {
+        let site = Site {
+            file: FileId::default(),
+            line,
+            function: function.clone(),
+            origin: Origin::User,
+            inlined_at: None,
+        };
+        *self
+            .sites
+            .entry(site.clone())
+            .or_insert_with(|| self.module.sites.push(site))
+    }
+
+    pub fn global(&mut self, name: &str, size: u32, mut bytes: Vec<u8>) -> GlobalId {
+        while bytes.pop_if(|byte| *byte == 0).is_some() {}
+        let (name, site) = (name.into(), SiteId::default());
+        self.module.globals.push(Global {
+            name,
+            size: size.max(1),
+            bytes,
+            pointers: Vec::new(),
+            constant: false,
+            home: Home::default(),
+            site,
+        })
+    }
+
+    pub fn constant(&mut self, name: &str, bytes: Vec<u8>) -> GlobalId {
+        if let Some(&known) = self.constants.get(&bytes) {
+            return known;
+        }
+        let global = self.global(name, bytes.len() as u32, bytes.clone());
+        self.module.globals[global].constant = true;
+        self.constants.insert(bytes, global);
+        global
+    }
+}
+
+/// What holds a [`Coder`], and can therefore be lent to the arms of its branches and loops.
+pub trait Writer<'a>: Sized {
+    fn code(&mut self) -> &mut Coder<'a>;
+
+    /// Runs `then` unless `test` is zero.
+    fn when<T>(&mut self, test: ValueId, then: impl FnOnce(&mut Self) -> T) -> T {
+        let [inside, after] = self.code().blocks();
+        self.code().branch(test, inside, after);
+        let result = then(self);
+        self.code().jump_into(after);
+        result
+    }
+
+    /// Runs `body` with each index below `count`, which is at least 1.
+    fn repeat<T>(&mut self, count: ValueId, body: impl FnOnce(&mut Self, ValueId) -> T) -> T {
+        let code = self.code();
+        let [head, after] = code.blocks();
+        let (index, zero) = (code.function.add_param(head, Type::I32), code.int(0));
+        code.end(End::Jump(Edge::new(head, vec![zero])), head);
+        let result = body(self, index);
+        let code = self.code();
+        let next = code.add(index, 1);
+        let condition = code.compare(Compare::Ne, next, count);
+        let edges = [Edge::new(head, vec![next]), Edge::new(after, Vec::new())];
+        code.end(
+            End::Branch {
+                condition,
+                edges,
+                chance: 0.9,
+            },
+            after,
+        );
+        result
+    }
+}
+
+pub struct Coder<'a> {
+    pub pool: &'a mut Pool,
+    pub function: Function,
+    pub block: BlockId,
+    pub site: SiteId,
+    /// Where a fault's message is put together.
+    message: Option<ValueId>,
+}
+
+impl<'a> Writer<'a> for Coder<'a> {
+    fn code(&mut self) -> &mut Coder<'a> {
+        self
+    }
+}
+
+impl<'a> Coder<'a> {
+    pub fn new(pool: &'a mut Pool, name: Name, origin: Origin, site: SiteId) -> Coder<'a> {
+        let mut function = Function::new(name, origin, site, None);
+        function.role = Role::Kernel;
+        Coder {
+            pool,
+            block: function.entry,
+            function,
+            site,
+            message: None,
+        }
+    }
+
+    pub fn parameter(&mut self) -> ValueId {
+        self.function.add_param(self.function.entry, Type::I32)
+    }
+
+    pub fn emit(&mut self, op: Op, args: &[ValueId], ty: Option<Type>) -> ValueId {
+        match ty.and_then(|ty| Some((self.function.evaluate(op, args, ty)?, ty))) {
+            Some((bits, ty)) => self.function.constant(Op::Const(bits), ty),
+            None => self.function.append(self.block, op, args, ty, self.site),
+        }
+    }
+
+    pub fn int(&mut self, value: impl Into<i64>) -> ValueId {
+        self.function.constant(Op::Const(value.into()), Type::I32)
+    }
+
+    pub fn binary(&mut self, binary: Binary, left: ValueId, right: ValueId) -> ValueId {
+        self.emit(Op::Binary(binary), &[left, right], Some(Type::I32))
+    }
+
+    pub fn with_number(&mut self, binary: Binary, left: ValueId, right: impl Into<i64>) -> ValueId {
+        let right = self.int(right);
+        self.binary(binary, left, right)
+    }
+
+    pub fn add(&mut self, left: ValueId, right: impl Into<i64>) -> ValueId {
+        self.with_number(Binary::Add, left, right)
+    }
+
+    pub fn compare(&mut self, compare: Compare, left: ValueId, right: ValueId) -> ValueId {
+        self.emit(Op::Compare(compare), &[left, right], Some(Type::I32))
+    }
+
+    pub fn compare_with(
+        &mut self,
+        compare: Compare,
+        left: ValueId,
+        right: impl Into<i64>,
+    ) -> ValueId {
+        let right = self.int(right);
+        self.compare(compare, left, right)
+    }
+
+    pub fn blocks<const N: usize>(&mut self) -> [BlockId; N] {
+        std::array::from_fn(|_| self.function.add_block())
+    }
+
+    /// Ends the present block, and goes on in `next`.
+    pub fn end(&mut self, end: End, next: BlockId) {
+        let block = &mut self.function.blocks[std::mem::replace(&mut self.block, next)];
+        (block.end, block.end_site) = (end, self.site);
+    }
+
+    pub fn jump(&mut self, to: BlockId, next: BlockId) {
+        self.end(End::Jump(Edge::new(to, Vec::new())), next);
+    }
+
+    pub fn jump_into(&mut self, to: BlockId) {
+        self.jump(to, to);
+    }
+
+    /// Goes on in `then`.
+    pub fn branch(&mut self, condition: ValueId, then: BlockId, otherwise: BlockId) {
+        let edges = [then, otherwise].map(|to| Edge::new(to, Vec::new()));
+        self.end(
+            End::Branch {
+                condition,
+                edges,
+                chance: 0.5,
+            },
+            then,
+        );
+    }
+
+    pub fn slot(&mut self, name: &str, words: u32) -> Address {
+        let slot = self.function.slots.push(Slot {
+            name: name.into(),
+            size: words.max(1) * WORD_BYTES,
+        });
+        Address::new(
+            self.function.constant(Op::Slot(slot, 0), Type::I32),
+            Region::Stack,
+        )
+    }
+
+    /// A slot that holds an `int`.
+    pub fn counter(&mut self, name: &str, start: u32) -> Address {
+        let counter = self.slot(name, 1);
+        self.set(counter, start);
+        counter
+    }
+
+    pub fn address_of(&mut self, global: GlobalId, offset: i32) -> ValueId {
+        self.function
+            .constant(Op::Address(Symbol::Global(global), offset), Type::I32)
+    }
+
+    pub fn text(&mut self, text: &str) -> ValueId {
+        let global = self.pool.constant("text", [text.as_bytes(), &[0]].concat());
+        self.address_of(global, 0)
+    }
+
+    pub fn load(&mut self, from: Address, ty: Type) -> ValueId {
+        self.emit(Op::Load(from.access(ty)), &[from.base], Some(ty))
+    }
+
+    pub fn load_int(&mut self, from: Address) -> ValueId {
+        self.load(from, Type::I32)
+    }
+
+    pub fn store(&mut self, to: Address, value: ValueId) -> ValueId {
+        self.emit(
+            Op::Store(to.access(self.function.ty(value))),
+            &[to.base, value],
+            None,
+        )
+    }
+
+    pub fn set(&mut self, to: Address, value: u32) {
+        let value = self.int(value);
+        self.store(to, value);
+    }
+
+    /// Adds to a counter, and gives what it held before.
+    pub fn advance(&mut self, counter: Address, by: u32) -> ValueId {
+        let before = self.load_int(counter);
+        let after = self.add(before, by);
+        self.store(counter, after);
+        before
+    }
+
+    /// Element `index` of those of `words` words each that start at `first`.
+    pub fn index(&mut self, first: Address, index: ValueId, words: u32) -> Address {
+        if let Some(index) = self.function.bits(index) {
+            return Address {
+                offset: first
+                    .offset
+                    .wrapping_add((index as i32).wrapping_mul((words * WORD_BYTES) as i32)),
+                ..first
+            };
+        }
+        let bytes = self.with_number(Binary::Mul, index, words * WORD_BYTES);
+        Address {
+            base: self.binary(Binary::Add, first.base, bytes),
+            ..first
+        }
+    }
+
+    /// Copies `count` items, lowest word first; with no source, clears them.
+    pub fn copy(&mut self, to: Address, from: Option<Address>, item: &Shape, count: u32) {
+        let word = |code: &mut Coder, index: ValueId, ty: Type| {
+            let value = match from.map(|from| code.index(from, index, 1)) {
+                Some(from) => code.load(from, ty),
+                None => code.function.constant(Op::Const(0), ty),
+            };
+            let to = code.index(to, index, 1);
+            code.store(to, value);
+        };
+        let words = count * item.words();
+        if words > FEW_WORDS {
+            let words = self.int(words);
+            return self.repeat(words, |code, index| word(code, index, item.leaf(0).word()));
+        }
+        for index in 0..words {
+            let ty = item.leaf(index % item.words()).word();
+            let index = self.int(index);
+            word(self, index, ty);
+        }
+    }
+
+    pub fn syscall(&mut self, service: Service, args: &[ValueId]) {
+        self.emit(Op::Syscall(service), args, None);
+    }
+
+    /// The variadic arguments of a format with at most one conversion.
+    pub fn arguments(&mut self, number: Option<ValueId>) -> ValueId {
+        let slots = self.slot("arguments", 2);
+        if let Some(number) = number {
+            self.store(slots, number);
+        }
+        slots.base
+    }
+
+    /// Faults unless `holds`. A `%d` in the complaint stands for `number`.
+    pub fn require(&mut self, holds: ValueId, complaint: &str, number: Option<ValueId>) {
+        let [after, broken] = self.blocks();
+        self.branch(holds, after, broken);
+        self.block = broken;
+        let mut message = self.text(complaint);
+        if number.is_some() {
+            let buffer = self
+                .message
+                .unwrap_or_else(|| self.slot("message", MESSAGE_BYTES / WORD_BYTES).base);
+            self.message = Some(buffer);
+            let size = self.int(MESSAGE_BYTES);
+            let arguments = self.arguments(number);
+            self.syscall(Service::Snprintf, &[buffer, size, message, arguments]);
+            message = buffer;
+        }
+        self.syscall(Service::Abort, &[message]);
+        self.end(End::Unreachable, after);
+    }
+}

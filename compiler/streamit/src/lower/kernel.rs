@@ -1,0 +1,329 @@
+//! Writes a kernel as a function `(iterations, memory, inputs..., outputs...)`, which any tile can call.
+
+use super::coder::{Address, Coder, Pool, Region, Writer};
+use super::firing::{Control, Firing};
+use super::storage::{Cached, Inner, Resident};
+use crate::complaint::Side;
+use crate::fuse::{Fused, Kernel, Steady};
+use crate::graph::{ChannelId, Instance, NodeId, Rate, Task};
+use crate::limits;
+use crate::problem::{Outcome, Problem};
+use crate::records::MailboxLayout;
+use crate::schedule::Run;
+use crate::shape::{Layouts, too_large};
+use crate::tree::Program;
+use dilp_ir::{Compare, End, Function, Name, Origin, ValueId};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// A run with no more work than this is written out, so that its items have fixed places.
+const WRITTEN_OUT: u64 = 64;
+
+/// One end of a channel.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    pub buffer: Address,
+    /// Counts items from the buffer's start.
+    pub position: Address,
+}
+
+pub struct KernelCode {
+    pub function: Function,
+    /// What its memory starts as.
+    pub image: Vec<i32>,
+    pub mailboxes: Vec<MailboxLayout>,
+}
+
+/// What all kernels are written from.
+#[derive(Clone, Copy)]
+pub struct Sources<'k> {
+    pub program: &'k Program,
+    pub layouts: &'k Layouts,
+    pub steady: &'k Steady,
+    pub fused: &'k Fused,
+}
+
+pub struct KernelWriter<'k, 'a> {
+    pub code: Coder<'a>,
+    pub program: &'k Program,
+    layouts: &'k Layouts,
+    pub steady: &'k Steady,
+    pub kernel: &'k Kernel,
+    pub memory: ValueId,
+    pub image: Vec<i32>,
+    pub cached: Vec<Cached>,
+    pub inners: Vec<Inner>,
+    /// By [`Side`].
+    pub cursors: [BTreeMap<ChannelId, Cursor>; 2],
+    pub residents: BTreeMap<NodeId, Resident>,
+    pub mailboxes: Vec<MailboxLayout>,
+}
+
+impl<'a> Writer<'a> for KernelWriter<'_, 'a> {
+    fn code(&mut self) -> &mut Coder<'a> {
+        &mut self.code
+    }
+}
+
+pub fn write(
+    sources: Sources,
+    kernel: &Kernel,
+    name: Name,
+    pool: &mut Pool,
+) -> Outcome<KernelCode> {
+    let Sources {
+        program,
+        layouts,
+        steady,
+        fused,
+    } = sources;
+    let first = &steady.graph.nodes[kernel.nodes[0]];
+    let site = pool.site(&first.name, first.span.line);
+    let mut code = Coder::new(pool, name, Origin::User, site);
+    let (iterations, memory) = (code.parameter(), code.parameter());
+    let mut port = |channel, region| {
+        (
+            channel,
+            Cursor {
+                buffer: Address::new(code.parameter(), region),
+                position: code.counter("position", 0),
+            },
+        )
+    };
+    let inputs = kernel
+        .inputs
+        .iter()
+        .map(|tap| port(tap.channel, Region::Input))
+        .collect();
+    let outputs = kernel
+        .outputs
+        .iter()
+        .enumerate()
+        .map(|(index, &conduit)| port(fused.conduits[conduit].channel, Region::Output(index)))
+        .collect();
+    let mut writer = KernelWriter {
+        code,
+        program,
+        layouts,
+        steady,
+        kernel,
+        memory,
+        image: Vec::new(),
+        cached: Vec::new(),
+        inners: Vec::new(),
+        cursors: [inputs, outputs],
+        residents: BTreeMap::new(),
+        mailboxes: Vec::new(),
+    };
+    writer.prepare()?;
+    writer.repeat(iterations, |writer, _| writer.iteration())?;
+    let KernelWriter {
+        mut code,
+        image,
+        cached,
+        mailboxes,
+        ..
+    } = writer;
+    code.site = site;
+    for Cached {
+        slot,
+        home,
+        item,
+        count,
+    } in cached
+    {
+        code.copy(home, Some(slot), &item, count);
+    }
+    code.end(End::Return(None), code.block);
+    if code
+        .function
+        .slots
+        .values()
+        .map(|slot| u64::from(slot.size))
+        .sum::<u64>()
+        > limits::LOCAL_BYTES
+    {
+        let problem = Problem::new(
+            first.span,
+            format!(
+                "the local variables here need more than {} KiB",
+                limits::LOCAL_BYTES >> 10
+            ),
+        );
+        return Err(problem.help("make the large arrays fields of the filter"));
+    }
+    Ok(KernelCode {
+        function: code.function,
+        image,
+        mailboxes,
+    })
+}
+
+impl KernelWriter<'_, '_> {
+    fn prepare(&mut self) -> Outcome<()> {
+        for &id in &self.kernel.nodes {
+            let node = &self.steady.graph.nodes[id];
+            node.filter()
+                .into_iter()
+                .for_each(|filter| self.settle(id, filter));
+            for &channel in &node.inputs {
+                if !self.cursors[Side::Pop as usize].contains_key(&channel) {
+                    self.add_inner(channel);
+                }
+            }
+            if self.image.len() as u64 > 4 * limits::WORDS {
+                return Err(too_large(node.span));
+            }
+        }
+        self.connect_links()
+    }
+
+    fn iteration(&mut self) -> Outcome<()> {
+        let inners = std::mem::take(&mut self.inners);
+        inners
+            .iter()
+            .filter(|inner| inner.every_iteration)
+            .for_each(|inner| self.rewind(inner));
+        for pass in &self.kernel.passes {
+            self.times(pass.repeats, u64::MAX, |writer| {
+                pass.runs.iter().try_for_each(|&run| writer.run(run))
+            })?;
+        }
+        for inner in inners.iter().filter(|inner| inner.lap > 0) {
+            let item = &self.steady.graph.channels[inner.channel].item;
+            let slide = |writer: &mut Self| {
+                writer.code.copy(
+                    inner.buffer,
+                    Some(inner.buffer.word(inner.lap * item.words())),
+                    item,
+                    inner.waiting,
+                )
+            };
+            if inner.every_iteration {
+                slide(self);
+                continue;
+            }
+            let read = self
+                .code
+                .load_int(self.cursors[Side::Pop as usize][&inner.channel].position);
+            let is_at_end = self.code.compare_with(Compare::Eq, read, inner.lap);
+            self.when(is_at_end, |writer| {
+                slide(writer);
+                writer.rewind(inner);
+            });
+        }
+        Ok(())
+    }
+
+    fn rewind(&mut self, inner: &Inner) {
+        for (cursors, start) in self.cursors.iter().zip([0, inner.waiting]) {
+            self.code.set(cursors[&inner.channel].position, start);
+        }
+    }
+
+    /// Writes `body`, which does about `work`, so as to run `count` times.
+    fn times(
+        &mut self,
+        count: u64,
+        work: u64,
+        body: impl Fn(&mut Self) -> Outcome<()>,
+    ) -> Outcome<()> {
+        if count <= 1 || count.saturating_mul(work) <= WRITTEN_OUT {
+            return (0..count).try_for_each(|_| body(self));
+        }
+        let count = self.code.int(count as u32);
+        self.repeat(count, |writer, _| body(writer))
+    }
+
+    fn run(
+        &mut self,
+        Run {
+            node: id,
+            phase,
+            steps,
+        }: Run,
+    ) -> Outcome<()> {
+        let node = &self.steady.graph.nodes[id];
+        if self.code.function.values.len() > limits::OPERATIONS {
+            return Err(limits::too_much_code(node.span));
+        }
+        let work = self.steady.operations(id) / self.steady.cycles(id);
+        self.code.site = self.code.pool.site(&node.name, node.span.line);
+        if let Task::Filter(filter) = &node.task {
+            return self.times(steps, work, |writer| writer.fire(id, filter));
+        }
+        let route = |writer: &mut Self, steps| {
+            let before_wrap = (node.cycle - phase).min(steps);
+            writer.route(id, phase..phase + before_wrap);
+            writer.route(id, 0..steps - before_wrap);
+            Ok(())
+        };
+        self.times(steps / node.cycle, work, |writer| route(writer, node.cycle))?;
+        route(self, steps % node.cycle)
+    }
+
+    /// The next `items` at one end of a channel, which it then moves past.
+    fn take(&mut self, side: Side, channel: ChannelId, items: u32) -> Address {
+        let Cursor { buffer, position } = self.cursors[side as usize][&channel];
+        let position = self.code.advance(position, items);
+        self.code.index(
+            buffer,
+            position,
+            self.steady.graph.channels[channel].item.words(),
+        )
+    }
+
+    /// Some of the steps of one cycle of a splitter or joiner.
+    fn route(&mut self, id: NodeId, steps: Range<u64>) {
+        let (node, channels) = (&self.steady.graph.nodes[id], &self.steady.graph.channels);
+        let items = |rate: Rate| (rate.moved(steps.end) - rate.moved(steps.start)) as u32;
+        for &input in &node.inputs {
+            let mut shared = None;
+            for &output in &node.outputs {
+                let count = items(channels[input].pop).min(items(channels[output].push));
+                if count > 0 {
+                    let from = shared.unwrap_or_else(|| self.take(Side::Pop, input, count));
+                    shared = matches!(node.task, Task::Duplicate).then_some(from);
+                    let to = self.take(Side::Push, output, count);
+                    self.code.copy(to, Some(from), &channels[input].item, count);
+                }
+            }
+        }
+    }
+
+    fn fire(&mut self, id: NodeId, filter: &Instance) -> Outcome<()> {
+        let node = &self.steady.graph.nodes[id];
+        let nowhere = Address::new(self.memory, Region::Constant);
+        let firsts =
+            [(Side::Pop, &node.inputs), (Side::Push, &node.outputs)].map(|(side, channels)| {
+                channels.first().map_or(nowhere, |&channel| {
+                    self.take(side, channel, side.rate(filter.rates))
+                })
+            });
+        let Resident {
+            bindings,
+            fired,
+            mailbox,
+            outboxes,
+        } = &self.residents[&id];
+        let mut firing = Firing {
+            code: &mut self.code,
+            program: self.program,
+            layouts: self.layouts,
+            node,
+            filter,
+            survey: &self.steady.started.filters[id].survey,
+            bindings: bindings.clone(),
+            outboxes,
+            control: Control::default(),
+        };
+        if let Some((mailbox, fired)) = mailbox.as_ref().zip(*fired) {
+            firing.deliver(mailbox, fired)?;
+        }
+        firing.work(firsts)?;
+        if let Some(fired) = *fired {
+            self.code.advance(fired, 1);
+        }
+        Ok(())
+    }
+}
