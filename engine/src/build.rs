@@ -5,7 +5,7 @@ use dilp_compiler::c::{Diagnostic, Diagnostics, Guess, Includes, Place, Severity
 use dilp_compiler::records::Records;
 use dilp_machine::host::{Host, Input};
 use dilp_machine::{AssemblyError, CodePoint, Listing, Program, assemble};
-use dilp_simulator::{Config, Simulator};
+use dilp_simulator::{Config, LoadError, Simulator};
 use std::sync::{Arc, OnceLock};
 
 /// What messages call edited assembly.
@@ -106,7 +106,24 @@ impl Build {
             ..Host::new(input)
         };
         Simulator::new(self.program.clone(), config, host)
-            .map_err(|error| refusal(request, error.to_string()))
+            .map_err(|error| self.load_error(request, &error))
+    }
+
+    /// A data path that someone wrote is blamed at its line.
+    fn load_error(&self, request: &Request, error: &LoadError) -> Diagnostics {
+        let line = error
+            .node
+            .and_then(|(path, node)| self.listing().path_line(path, node));
+        let Some((name, line)) = self.assembly_name.as_ref().zip(line) else {
+            return refusal(request, error.to_string());
+        };
+        let error = AssemblyError {
+            message: error.to_string(),
+            line,
+            column: 1,
+            end_column: 2,
+        };
+        Diagnostics(vec![mistake(name, &self.listing().text, error)])
     }
 }
 

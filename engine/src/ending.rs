@@ -40,7 +40,11 @@ struct Teller<'a> {
 impl Teller<'_> {
     fn sites(&self, point: CodePoint) -> impl Iterator<Item = &Site> {
         let program = &self.build.program;
-        program.site_chain(program.note(point).site)
+        let node = match self.simulator.outcome() {
+            Some(Outcome::Fault(fault)) if fault.point == point => fault.site,
+            _ => None,
+        };
+        program.site_chain(node.unwrap_or(program.note(point).site))
     }
 
     fn site_place(&self, site: &Site) -> String {

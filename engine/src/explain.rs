@@ -8,13 +8,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// The activities that a processor would have with a network that is never late.
-const OWN_WORK: [Activity; 6] = [
+const OWN_WORK: [Activity; 8] = [
     Activity::Busy,
     Activity::Operand,
     Activity::Branch,
     Activity::Divider,
     Activity::Remote,
     Activity::Syscall,
+    Activity::Array,
+    Activity::Reconfiguration,
 ];
 /// A tile whose own work fills this much of the time sets the pace.
 const SETS_THE_PACE: f64 = 0.6;
@@ -161,6 +163,8 @@ impl Figures<'_> {
             Activity::Divider => ("divisions", "waits for its divider"),
             Activity::Remote => ("remote accesses", "waits for other tiles' memory"),
             Activity::Syscall => ("input, output and library services", "waits for them"),
+            Activity::Array => ("the data paths' own intervals", "waits for the array"),
+            Activity::Reconfiguration => ("loads of configurations", "waits for them"),
             _ => return self.working(tile),
         };
         format!(

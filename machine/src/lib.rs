@@ -1,5 +1,6 @@
 //! The DILP machine: instruction table, timings, assembly text and host services.
 
+pub mod array;
 pub mod host;
 mod instr;
 mod layout;

@@ -2,6 +2,7 @@
 //!
 //! A register holds 64 bits. A 32-bit integer, and the bits of a single, are kept sign-extended.
 
+use crate::array::COPROCESSOR_REGISTERS;
 use serde::{Deserialize, Serialize};
 
 /// The operands of an instruction, as they are written.
@@ -47,6 +48,12 @@ pub enum Form {
     Indirect,
     /// `name`
     Service,
+    /// `a, $cN`
+    Put,
+    /// `dest, $cN`
+    Get,
+    /// `name`, of a data path
+    Path,
 }
 
 impl Form {
@@ -55,7 +62,7 @@ impl Form {
         use Form::*;
         !matches!(
             self,
-            Bare | Store(_) | Compare | Test | Jump | Indirect | Service
+            Bare | Store(_) | Compare | Test | Jump | Indirect | Service | Put | Path
         )
     }
 
@@ -66,7 +73,7 @@ impl Form {
 
     pub fn reads_a(self) -> bool {
         use Form::*;
-        !matches!(self, Bare | Upper | Higher | Jump | Service)
+        !matches!(self, Bare | Upper | Higher | Jump | Service | Get | Path)
     }
 
     pub fn reads_b(self) -> bool {
@@ -90,6 +97,8 @@ impl Form {
             Form::Half | Form::Upper | Form::Higher => Some(-0x8000..=0xffff),
             Form::Shift(width) => Some(0..=i64::from(width) - 1),
             Form::Scaled => Some(1..=4),
+            Form::Put | Form::Get => Some(0..=COPROCESSOR_REGISTERS as i64 - 1),
+            Form::Path => Some(0..=i32::MAX.into()),
             _ => None,
         }
     }
@@ -113,6 +122,7 @@ pub enum Class {
     Jump,
     IndirectJump,
     Syscall,
+    Coprocessor,
     Halt,
 }
 
@@ -309,6 +319,9 @@ opcodes! { |a, b, old, imm|
     Jalr "jalr" Indirect, IndirectJump, 0;
     Nop "nop" Bare, Alu, 0;
     Syscall "syscall" Service, Syscall, 0;
+    Mtc2 "mtc2" Put, Coprocessor, 0;
+    Mfc2 "mfc2" Get, Coprocessor, 0;
+    Cop2 "cop2" Path, Coprocessor, 0;
     Halt "halt" Bare, Halt, 0;
 }
 

@@ -1,6 +1,7 @@
 //! Every number of the machine, in one table.
 
 use crate::Class;
+use crate::array::OperatorTable;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
@@ -20,11 +21,12 @@ macro_rules! parameters {
         #[serde(default, deny_unknown_fields)]
         pub struct Machine {
             $(#[doc = $meaning] pub $name: u32,)*
+            pub operators: OperatorTable,
         }
 
         impl Default for Machine {
             fn default() -> Machine {
-                Machine { $($name: $default,)* }
+                Machine { $($name: $default,)* operators: OperatorTable::default() }
             }
         }
 
@@ -60,6 +62,11 @@ parameters! {
     remote_store = 19, 1..=1000, "Cycles that a remote store blocks, before its hops";
     remote_store_hop = 1, 0..=1000, "Cycles that each hop adds to a remote store";
     remote_store_home = 17, 1..=1000, "Cycles that a remote store blocks on the byte's own home";
+    array_rows = 64, 1..=256, "Rows of the reconfigurable array";
+    array_queues = 3, 0..=16, "Queues of constant stride between memory and the array";
+    cache_rows = 128, 0..=4096, "Rows that the configuration cache holds";
+    row_load = 12, 0..=1000, "Cycles to load one row of a configuration from memory";
+    cached_load = 5, 0..=1000, "Cycles to load a whole configuration from the cache";
     stack_bytes = 1 << 20, 1 << 10..=8 << 20, "Bytes of stack on each tile";
     data_bytes = 256 << 20, 1 << 10..=512 << 20, "Bytes of data in the whole program";
 }
@@ -98,6 +105,7 @@ impl Machine {
 
     /// Checks that each number is in its range.
     pub fn validate(&self) -> Result<(), String> {
+        self.operators.validate()?;
         Self::PARAMETERS
             .iter()
             .try_for_each(|parameter| parameter.set(&mut self.clone(), parameter.get(self)))
@@ -116,6 +124,7 @@ impl Machine {
             Class::RemoteLoad => self.remote_load_home,
             Class::RemoteStore => self.remote_store_home,
             Class::Store | Class::Branch | Class::Jump | Class::IndirectJump | Class::Halt => 1,
+            Class::Coprocessor => 1,
         }
     }
 

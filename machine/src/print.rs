@@ -1,5 +1,6 @@
 //! Prints a [`Program`] as assembly text that parses back to the same program.
 
+use crate::array::{DataPath, Operand, PathId, PathNode, PathNodeId};
 use crate::*;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use serde::{Deserialize, Serialize};
@@ -15,9 +16,16 @@ pub struct Listing {
     pub text: String,
     /// By [`Unit::index`], then by instruction. Lines count from 1.
     pub lines: Vec<Vec<u32>>,
+    /// By data path: the line of its `.path`, then those of its nodes.
+    pub path_lines: Vec<Vec<u32>>,
 }
 
 impl Listing {
+    pub fn path_line(&self, path: PathId, node: Option<PathNodeId>) -> Option<u32> {
+        let lines = self.path_lines.get(path.index())?;
+        lines.get(node.map_or(0, |node| node.index() + 1)).copied()
+    }
+
     pub fn line(&self, point: CodePoint) -> Option<u32> {
         self.lines
             .get(point.unit.index())?
@@ -46,6 +54,9 @@ impl Program {
             writer.section(unit, own);
             rest = later;
         }
+        for (id, path) in &self.paths {
+            writer.path(id, path);
+        }
         writer.listing
     }
 }
@@ -61,6 +72,7 @@ pub struct Printer<'a> {
     program: &'a Program,
     labels: SecondaryMap<LabelId, String>,
     data: SecondaryMap<DataId, String>,
+    paths: Vec<String>,
 }
 
 /// Hands out names that are legal and distinct within one scope.
@@ -99,7 +111,13 @@ impl<'a> Printer<'a> {
         for (id, label) in &program.labels {
             labels[id] = scopes[label.unit.index()].claim(&label.name, &data_names);
         }
+        let mut array = Scope::default();
+        let paths = program
+            .paths
+            .values()
+            .map(|path| array.claim(&path.name, &BTreeSet::new()));
         Printer {
+            paths: paths.collect(),
             program,
             labels,
             data,
@@ -147,7 +165,11 @@ impl<'a> Printer<'a> {
     fn processor(&self, instr: &Instr, unit: Unit) -> String {
         let imm = match instr.imm {
             Imm::None => None,
-            Imm::Int(value) => Some(value.to_string()),
+            Imm::Int(value) => match instr.op.form() {
+                Form::Put | Form::Get => Some(format!("$c{value}")),
+                Form::Path => self.paths.get(value as usize).cloned(),
+                _ => Some(value.to_string()),
+            },
             Imm::Hi(address) => Some(format!("%hi({})", self.address(address, Some(unit)))),
             Imm::Lo(address) => Some(format!("%lo({})", self.address(address, Some(unit)))),
             Imm::Field { position, size } => Some(format!("{position}, {size}")),
@@ -214,6 +236,40 @@ impl<'a> Printer<'a> {
     }
 }
 
+impl DataPath {
+    /// Each node as the listing spells it, without its cycle.
+    pub fn node_texts(&self) -> Vec<String> {
+        let mut scope = Scope::default();
+        let names: Vec<_> = (self.nodes.values())
+            .map(|node| {
+                let wanted = node
+                    .name
+                    .as_deref()
+                    .unwrap_or("t")
+                    .trim_end_matches([']', ')']);
+                (!node.operation.acts()).then(|| scope.claim(wanted, &BTreeSet::new()))
+            })
+            .collect();
+        let spell = |operand: &Operand| match *operand {
+            Operand::Node(id) => format!("%{}", names[id.index()].as_deref().unwrap_or_default()),
+            Operand::Number(number) => number.to_string(),
+            Operand::Register(number) => format!("$c{number}"),
+        };
+        let text = |(node, name): (&PathNode, &Option<String>)| {
+            let operands: Vec<_> = node.operands.iter().map(spell).collect();
+            let mut words = Vec::from_iter(name.as_ref().map(|name| format!("%{name} =")));
+            words.push(node.operation.name());
+            words.extend((!operands.is_empty()).then(|| operands.join(", ")));
+            if let Some(guard) = node.guard {
+                words.push(if guard.negated { "unless" } else { "if" }.into());
+                words.push(spell(&guard.value));
+            }
+            words.join(" ")
+        };
+        self.nodes.values().zip(&names).map(text).collect()
+    }
+}
+
 fn section_word(unit: Unit) -> &'static str {
     match unit {
         Unit::Processor(_) => "tile",
@@ -263,10 +319,12 @@ impl Writer<'_> {
         }
         let mut written = EntitySet::new();
         written.insert(SiteId::default());
-        for point in program.mesh.units().flat_map(|unit| program.points(unit)) {
-            let chain = std::iter::successors(Some(program.note(point).site), |&id| {
-                program.sites[id].inlined_at
-            });
+        let points = program.mesh.units().flat_map(|unit| program.points(unit));
+        let nodes = program.paths.values().flat_map(|path| path.nodes.values());
+        for site in
+            (points.map(|point| program.note(point).site)).chain(nodes.map(|node| node.site))
+        {
+            let chain = std::iter::successors(Some(site), |&id| program.sites[id].inlined_at);
             let fresh: Vec<_> = chain.take_while(|&id| written.insert(id)).collect();
             for id in fresh.into_iter().rev() {
                 self.site(id, &program.sites[id]);
@@ -372,6 +430,25 @@ impl Writer<'_> {
         }
         labels.for_each(|label| self.label(label));
         self.listing.lines.push(lines);
+    }
+
+    fn path(&mut self, id: PathId, path: &DataPath) {
+        self.put("");
+        self.put(format!(
+            ".path {} configuration {} interval {}",
+            self.printer.paths[id.index()],
+            path.configuration,
+            path.interval
+        ));
+        let (mut lines, mut site) = (vec![self.line], SiteId::default());
+        for (node, text) in path.nodes.values().zip(path.node_texts()) {
+            if node.site != std::mem::replace(&mut site, node.site) {
+                self.location(site);
+            }
+            self.put(format!("{INDENT}{text:44} at {}", node.at));
+            lines.push(self.line);
+        }
+        self.listing.path_lines.push(lines);
     }
 
     fn location(&mut self, site: SiteId) {

@@ -1,5 +1,6 @@
 //! A whole program for the machine, as the compiler builds it and the simulator loads it.
 
+use crate::array::{DataPath, PathId};
 use crate::{FileId, Instr, Mesh, Name, Origin, Site, SiteId, SwitchInstr, TileId, Unit};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ pub struct Program {
     pub tiles: Vec<TileCode>,
     pub labels: PrimaryMap<LabelId, Label>,
     pub data: PrimaryMap<DataId, Data>,
+    pub paths: PrimaryMap<PathId, DataPath>,
     pub files: PrimaryMap<FileId, Name>,
     /// Site 0 is nowhere.
     pub sites: PrimaryMap<SiteId, Site>,
@@ -144,6 +146,7 @@ impl Program {
             tiles: vec![TileCode::default(); mesh.tile_count()],
             labels: PrimaryMap::new(),
             data: PrimaryMap::new(),
+            paths: PrimaryMap::new(),
             files: PrimaryMap::new(),
             sites: [Site::default()].into_iter().collect(),
             focus: None,

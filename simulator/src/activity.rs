@@ -32,6 +32,8 @@ activities! {
     Branch "branch" "Lost to a wrongly predicted branch, or to a jump through a register.";
     Remote "remote" "Blocked on a remote load or store.";
     Syscall "syscall" "Blocked on input, output or a mathematical function.";
+    Array "array" "Waiting while a data path runs on the reconfigurable array.";
+    Reconfiguration "reconfiguration" "Waiting while the array loads a configuration.";
     Jitter "jitter" "Held at random, as a cache miss would hold it.";
     Operand "operand" "Waiting for the result of an earlier instruction on the same tile.";
     Divider "divider" "Waiting for the divider, which takes one division at a time.";

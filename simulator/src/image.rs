@@ -1,8 +1,10 @@
 //! A program made ready to run: its data laid out, and each instruction checked and decoded once.
 
+use crate::array::Circuits;
 use crate::memory::{Memory, Region};
 use crate::processor::Decoded;
 use crate::switch::Step;
+use dilp_machine::array::{PathId, PathNodeId};
 use dilp_machine::*;
 use std::fmt;
 use std::sync::Arc;
@@ -15,6 +17,8 @@ const GAP: u32 = 64;
 pub struct LoadError {
     pub message: String,
     pub point: Option<CodePoint>,
+    /// The data path at fault, and its node if one is.
+    pub node: Option<(PathId, Option<PathNodeId>)>,
 }
 
 impl From<String> for LoadError {
@@ -22,6 +26,7 @@ impl From<String> for LoadError {
         LoadError {
             message,
             point: None,
+            node: None,
         }
     }
 }
@@ -47,6 +52,7 @@ pub(crate) struct Image {
     /// By tile. Each unit's code ends with an instruction that never issues.
     pub processors: Vec<Vec<Decoded>>,
     pub switches: Vec<Vec<Step>>,
+    pub circuits: Circuits,
     pub focus: Option<CodePoint>,
 }
 
@@ -60,6 +66,7 @@ impl Image {
                 unit: label.unit,
                 index: label.index,
             }),
+            circuits: Circuits::new(&program, &machine)?,
             program: program.clone(),
             machine,
             processors: Vec::new(),
@@ -69,6 +76,11 @@ impl Image {
             let unit = Unit::Processor(tile);
             let processor = decode(unit, &code.processor, Decoded::END, |instr| {
                 instr.validate()?;
+                if let (Opcode::Cop2, Imm::Int(path)) = (instr.op, instr.imm)
+                    && path as usize >= program.paths.len()
+                {
+                    return Err("there is no such data path".into());
+                }
                 Ok(Decoded::new(
                     instr,
                     image.immediate(unit, instr.imm)?,
@@ -173,8 +185,8 @@ fn decode<I, D>(
 ) -> Result<Vec<D>, LoadError> {
     let decoded = code.iter().zip(0..).map(|(noted, index)| {
         decode(&noted.instr).map_err(|message| LoadError {
-            message,
             point: Some(CodePoint { unit, index }),
+            ..message.into()
         })
     });
     decoded.chain([Ok(end)]).collect()

@@ -68,14 +68,17 @@ impl Simulator {
 
     pub fn unit(&self, unit: Unit) -> UnitView {
         let pace = self.pace(unit);
-        let index = if pace.next > self.now() {
+        let in_array = self.state.array.activity();
+        let in_array =
+            in_array.filter(|_| matches!(unit, Unit::Processor(_)) && pace.next <= self.now());
+        let index = if pace.next > self.now() || in_array.is_some() {
             pace.held_at
         } else {
             pace.pc
         };
         UnitView {
             point: CodePoint { unit, index },
-            activity: pace.activity(&self.gates(unit), self.now()),
+            activity: in_array.unwrap_or_else(|| pace.activity(&self.gates(unit), self.now())),
         }
     }
 

@@ -5,6 +5,7 @@
 //! that waits for another sleeps at no cost.
 
 mod activity;
+mod array;
 mod image;
 mod inspect;
 mod memory;
@@ -17,6 +18,7 @@ mod switch;
 mod waits;
 
 pub use activity::{Activity, Profile, Tally};
+pub use array::PathUse;
 pub use image::LoadError;
 pub use inspect::{QueueView, UnitView, Word};
 pub use network::QueueId;

@@ -3,7 +3,7 @@
 use crate::Deadlock;
 use crate::image::Image;
 use crate::memory::Refusal;
-use dilp_machine::{CODE_BASE, CodePoint, Name, STACK_STRIDE, TileId, stack_top};
+use dilp_machine::{CODE_BASE, CodePoint, Name, STACK_STRIDE, SiteId, TileId, stack_top};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -25,6 +25,8 @@ pub enum Limit {
 pub struct Fault {
     pub kind: FaultKind,
     pub point: CodePoint,
+    /// Where the node comes from that faulted, if the instruction ran a data path.
+    pub site: Option<SiteId>,
     /// The calls that led there, innermost first, each with how often it repeats in a row.
     pub calls: Vec<(CodePoint, u32)>,
     /// The calls further out than those.

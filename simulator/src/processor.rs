@@ -5,6 +5,7 @@ use crate::memory::{Memory, Refusal};
 use crate::network::{Network, QueueId};
 use crate::pace::{Gates, Pace};
 use crate::{Activity, FaultKind, NEVER, Tally, Word};
+use dilp_machine::array::{COPROCESSOR_REGISTERS, PathId};
 use dilp_machine::host::{Host, Stop};
 use dilp_machine::*;
 
@@ -85,6 +86,8 @@ pub(crate) struct Processor {
     pub calls: Vec<u32>,
     /// How many calls were open outside the focus function, while it runs.
     pub focus_depth: Option<usize>,
+    /// What `mtc2` writes and `mfc2` reads.
+    pub coprocessor: [i32; COPROCESSOR_REGISTERS],
 }
 
 /// All that a processor reaches beyond itself.
@@ -99,6 +102,7 @@ pub(crate) struct World<'a> {
 
 pub(crate) enum Event {
     FocusChanged,
+    PathStarted(PathId),
     Fault(FaultKind),
     Stop(Stop),
 }
@@ -128,6 +132,7 @@ impl Processor {
             float_divider_free: 0,
             calls: Vec::new(),
             focus_depth: None,
+            coprocessor: [0; COPROCESSOR_REGISTERS],
         }
     }
 
@@ -369,6 +374,18 @@ impl Processor {
                 Ok(cycles) => Ok((Activity::Remote, cycles - 1)),
                 Err(refusal) => Err(self.refused(world.image, self.address(op), refusal)),
             },
+            Class::Coprocessor => {
+                let number = op.imm.cast_unsigned();
+                match op.opcode {
+                    Opcode::Mtc2 => self.coprocessor[number as usize] = a as i32,
+                    Opcode::Mfc2 => {
+                        let value = self.coprocessor[number as usize].into();
+                        self.deliver(op, value, now + 1, world.network);
+                    }
+                    _ => world.event = Some(Event::PathStarted(PathId::from_u32(number))),
+                }
+                Ok(NO_HOLD)
+            }
             Class::Jump => {
                 self.call(op.imm.cast_unsigned(), now, world);
                 Ok(NO_HOLD)

@@ -1,6 +1,7 @@
 //! The clock: gives each unit that is awake its turn, skips cycles in which none can move, and
 //! decides how the run ends.
 
+use crate::array::Array;
 use crate::image::Image;
 use crate::memory::{Contents, Memory};
 use crate::network::{Network, Units};
@@ -47,6 +48,7 @@ pub(crate) struct State {
     pub processors: Vec<Processor>,
     pub switches: Vec<Switch>,
     pub network: Network,
+    pub array: Array,
     pub host: Host,
     pub focus: Focus,
     pub outcome: Option<Outcome>,
@@ -86,7 +88,7 @@ pub struct Simulator {
     pub(crate) image: Rc<Image>,
     pub(crate) state: State,
     pub(crate) memory: Memory,
-    profile: Profile,
+    pub(crate) profile: Profile,
     max_cycles: Cycle,
 }
 
@@ -109,6 +111,7 @@ impl Simulator {
                 .map(|tile| Switch::new(tile, config.jitter))
                 .collect(),
             network: Network::new(mesh, &config.machine),
+            array: Array::default(),
             host,
             focus: Focus {
                 opened: starts_in_focus.then(|| zeros.clone()),
@@ -186,15 +189,18 @@ impl Simulator {
     pub fn run_until(&mut self, until: Cycle) -> Pause {
         let until = until.min(self.max_cycles);
         while self.state.outcome.is_none() {
-            let halted = self.all_halted();
+            let in_array = self.state.array.activity().is_some();
+            let halted = self.all_halted().filter(|_| !in_array);
             if halted.is_some_and(|cycle| cycle <= self.state.now) {
                 self.state.outcome = Some(Outcome::Exit(0));
-            } else if halted.is_none() && self.state.awake == Units::default() {
+            } else if halted.is_none() && !in_array && self.state.awake == Units::default() {
                 self.state.outcome = Some(Outcome::Deadlock(self.waits_from(None)));
             } else if self.state.now >= self.max_cycles {
                 self.state.outcome = Some(Outcome::Limit(Limit::Cycles));
             } else if self.state.now >= until {
                 return Pause::Reached;
+            } else if in_array {
+                self.run_array(until);
             } else if self.state.awake == Units::default() {
                 self.state.now = until.min(halted.unwrap_or(NEVER));
             } else if let Some((unit, event)) = self.run_cycles(until.min(halted.unwrap_or(NEVER)))
@@ -290,9 +296,10 @@ impl Simulator {
         found
     }
 
-    fn handle(&mut self, unit: Unit, event: Event) {
+    pub(crate) fn handle(&mut self, unit: Unit, event: Event) {
         let outcome = match event {
             Event::FocusChanged => return self.change_focus(unit.tile()),
+            Event::PathStarted(path) => return self.start_array(path),
             Event::Fault(kind) => Outcome::Fault(self.fault(unit, kind)),
             Event::Stop(Stop::Abort(message)) => {
                 Outcome::Fault(self.fault(unit, FaultKind::Abort(message)))
@@ -353,6 +360,7 @@ impl Simulator {
                 unit,
                 index: self.pace(unit).pc,
             },
+            site: None,
             calls,
             omitted_calls,
         }

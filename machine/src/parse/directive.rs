@@ -60,6 +60,7 @@ impl<'a> Parser<'a> {
                     .into_iter()
                     .for_each(|label| self.program.labels[label].function = Some(origin));
             }
+            ".path" => self.enter_path(cursor)?,
             ".focus" => self.focus(cursor)?,
             ".file" => {
                 let number = cursor.unsigned()?;

@@ -1,5 +1,6 @@
 //! The instructions of processors and of switches.
 
+use super::path::coprocessor_register;
 use super::{Cursor, Parsed, Parser};
 use crate::*;
 use smallvec::{SmallVec, smallvec};
@@ -90,6 +91,8 @@ impl<'a> Parser<'a> {
     fn last_operand(&self, cursor: &mut Cursor<'a>, form: Form) -> Parsed<Imm> {
         match form {
             Form::Compare | Form::Test | Form::Jump => Ok(Imm::Label(self.target(cursor)?)),
+            Form::Put | Form::Get => Ok(Imm::Int(coprocessor_register(cursor)?.into())),
+            Form::Path => Ok(Imm::Int(self.path(cursor)?.as_u32().cast_signed())),
             Form::Service => {
                 let span = cursor.here();
                 let name = cursor.name("the name of a service, such as `exit`")?;

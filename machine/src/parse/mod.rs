@@ -3,7 +3,9 @@
 mod cursor;
 mod directive;
 mod instruction;
+mod path;
 
+use crate::array::{PathId, PathNodeId};
 use crate::*;
 use cursor::Cursor;
 use std::collections::BTreeMap;
@@ -49,6 +51,7 @@ pub fn assemble(text: &str) -> Result<(Program, Listing), Vec<AssemblyError>> {
         Listing {
             text: text.into(),
             lines: parser.lines,
+            path_lines: parser.path_lines,
         },
     ))
 }
@@ -82,6 +85,7 @@ enum Section {
     None,
     Data(DataId),
     Code(Unit),
+    Path(PathId),
 }
 
 struct Parser<'a> {
@@ -91,6 +95,9 @@ struct Parser<'a> {
     site: SiteId,
     data: BTreeMap<&'a str, DataId>,
     labels: BTreeMap<(Unit, &'a str), LabelId>,
+    paths: BTreeMap<&'a str, PathId>,
+    nodes: BTreeMap<(PathId, &'a str), PathNodeId>,
+    path_lines: Vec<Vec<u32>>,
     /// By the numbers that the text gives them.
     files: BTreeMap<u32, FileId>,
     sites: BTreeMap<u32, SiteId>,
@@ -107,6 +114,9 @@ impl<'a> Parser<'a> {
             site: SiteId::default(),
             data: BTreeMap::new(),
             labels: BTreeMap::new(),
+            paths: BTreeMap::new(),
+            nodes: BTreeMap::new(),
+            path_lines: Vec::new(),
             files: BTreeMap::new(),
             sites: [(0, SiteId::default())].into(),
             data_held: 0,
@@ -153,6 +163,12 @@ impl<'a> Parser<'a> {
         }
         if cursor.eat_word(".data") {
             self.declare_data(cursor)
+        } else if cursor.eat_word(".path") {
+            self.declare_path(cursor)
+        } else if let Section::Path(path) = self.section
+            && !cursor.at(|first| first == '.')
+        {
+            self.declare_node(cursor, path)
         } else {
             self.enter_code(cursor).map(drop)
         }
@@ -166,6 +182,8 @@ impl<'a> Parser<'a> {
             if !self.enter_code(cursor)? {
                 self.directive(cursor)?;
             }
+        } else if let Section::Path(path) = self.section {
+            self.define_node(cursor, path)?;
         } else if !cursor.at_end() {
             let Section::Code(unit) = self.section else {
                 return Err(cursor
