@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, ValueEnum, builder::TypedValueParser};
 use dilp_engine::c::{self, Define, Guess};
+use dilp_engine::compiler::coprocessor::Kernels;
 use dilp_engine::compiler::records::{NodeId, PartitionId};
-use dilp_engine::compiler::{Options, PartitionCost, Pin, Placement, Strategy, Traffic};
+use dilp_engine::compiler::{Options, PartitionCost, Pin, Placement, Strategy, Target, Traffic};
 use dilp_engine::machine::{Machine, Mesh, TileId};
 use dilp_engine::{Build, Request};
 use serde::de::{DeserializeOwned, IntoDeserializer};
@@ -58,6 +59,9 @@ struct MachineFlags {
     /// A JSON object of the machine's numbers that differ from the defaults
     #[arg(long, value_name = "FILE")]
     machine: Option<PathBuf>,
+    /// A table of the rows and cycles of the coprocessor's operators
+    #[arg(long, value_name = "FILE")]
+    operators: Option<PathBuf>,
     /// Change one of the machine's numbers, such as hop_latency=3
     #[arg(long, value_name = "NAME=N", value_parser = pair::<String, u32>('='))]
     set: Vec<(String, u32)>,
@@ -72,9 +76,15 @@ struct CompilerFlags {
     /// [default: fast]
     #[arg(long, value_parser = one_of::<Strategy>(&["fast", "reptile"]))]
     strategy: Option<Strategy>,
-    /// What runs the program's regions
-    #[arg(long, value_enum, default_value_t)]
-    target: Target,
+    /// What runs the program's regions [default: mesh]
+    #[arg(long, value_parser = one_of::<Target>(&["mesh", "coprocessor"]))]
+    target: Option<Target>,
+    /// How the coprocessor's kernels are chosen [default: pruning]
+    #[arg(long, value_parser = one_of::<Kernels>(&["pruning", "hyperblocks"]))]
+    kernels: Option<Kernels>,
+    /// Put every loop on the coprocessor that it can hold, even where that loses
+    #[arg(long)]
+    force_kernels: bool,
     /// The annealer's seed
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
@@ -96,7 +106,7 @@ struct CompilerFlags {
     /// The words that placement counts [default: all]
     #[arg(long, value_parser = one_of::<Traffic>(&["all", "critical-path"]))]
     traffic: Option<Traffic>,
-    /// Turn off peepholes, or techniques of the fast strategy
+    /// Turn off peepholes, or techniques of the fast strategy or the coprocessor
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     without: Vec<Feature>,
     /// Unsafe: each switch sends before it receives, and may deadlock
@@ -113,12 +123,6 @@ struct CompilerFlags {
     swap: Vec<(u8, u8)>,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Target {
-    #[default]
-    Mesh,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 enum Feature {
     Bang,
@@ -131,6 +135,9 @@ enum Feature {
     Multicast,
     GoodStart,
     ChooseByEstimate,
+    Reuse,
+    LoadGraph,
+    Fallback,
 }
 
 impl Feature {
@@ -138,6 +145,7 @@ impl Feature {
         let Options {
             peepholes,
             techniques,
+            coprocessor,
             ..
         } = options;
         match self {
@@ -151,6 +159,9 @@ impl Feature {
             Feature::Multicast => &mut techniques.multicast,
             Feature::GoodStart => &mut techniques.good_start,
             Feature::ChooseByEstimate => &mut techniques.choose_by_estimate,
+            Feature::Reuse => &mut coprocessor.reuse,
+            Feature::LoadGraph => &mut coprocessor.load_graph,
+            Feature::Fallback => &mut coprocessor.fallback,
         }
     }
 }
@@ -236,6 +247,11 @@ impl MachineFlags {
                 .with_context(|| format!("{} describes no machine", path.display()))?,
             None => Machine::default(),
         };
+        if let Some(path) = &self.operators {
+            let table = String::from_utf8_lossy(&read(path)?).parse();
+            machine.operators =
+                table.map_err(|message| anyhow!("{}: {message}", path.display()))?;
+        }
         machine.queue_depth = self.queue_depth.unwrap_or(machine.queue_depth);
         let changed = self
             .set
@@ -250,7 +266,6 @@ impl MachineFlags {
 
 impl CompilerFlags {
     fn options(&self) -> Result<Options> {
-        let Target::Mesh = self.target;
         if !(self.temperature.is_finite()
             && self.temperature >= 0.0
             && (0.0..1.0).contains(&self.cooling))
@@ -262,6 +277,7 @@ impl CompilerFlags {
             partition: PartitionId(partition),
         };
         let mut options = Options {
+            target: self.target.unwrap_or_default(),
             strategy: self.strategy.unwrap_or_default(),
             seed: self.seed,
             unroll: self.unroll,
@@ -279,6 +295,8 @@ impl CompilerFlags {
             ..Options::default()
         };
         (options.cooling.start, options.cooling.rate) = (self.temperature, self.cooling);
+        options.coprocessor.kernels = self.kernels.unwrap_or_default();
+        options.coprocessor.force = self.force_kernels;
         self.without
             .iter()
             .for_each(|feature| *feature.switch(&mut options) = false);

@@ -1,7 +1,7 @@
 //! The back end: from optimised IR to a program for the mesh.
 
 use crate::code::{self, Code, Constant, EntryId, Exit, Label, Liveness};
-use crate::describe::{Describer, user_line};
+use crate::describe::Describer;
 use crate::emit::{self, Allocated, Finished};
 use crate::memory::Memory;
 use crate::options::{Detail, Options, Strategy};
@@ -321,7 +321,7 @@ impl Unit<'_> {
                 line: self.code.blocks[region.blocks[0]]
                     .insts
                     .iter()
-                    .map(|inst| user_line(module, inst.site))
+                    .map(|inst| module.user_line(inst.site))
                     .filter(|&line| line > 0)
                     .min()
                     .unwrap_or(0),
@@ -333,7 +333,9 @@ impl Unit<'_> {
         }));
         let describer = Describer {
             module,
-            memory: &self.memory, options };
+            memory: &self.memory,
+            options,
+        };
         for (region, outcome) in self
             .outcomes
             .iter()

@@ -8,19 +8,9 @@ use crate::options::Options;
 use crate::records::*;
 use crate::region::Outcome;
 use crate::route;
-use dilp_ir::{FileId, Module, Op, Origin, SiteId, Symbol, Type, ValueId};
+use dilp_ir::{Module, Op, SiteId, Symbol, Type, ValueId};
 use dilp_machine::{double, single};
 use std::collections::BTreeMap;
-
-/// The innermost line of the user's own file that a site stands for; 0 for none.
-pub fn user_line(module: &Module, site: SiteId) -> u32 {
-    let mut chain = std::iter::successors(Some(&module.sites[site]), |site| {
-        Some(&module.sites[site.inlined_at?])
-    });
-    chain
-        .find(|site| site.origin == Origin::User && site.file == FileId::default())
-        .map_or(0, |site| site.line)
-}
 
 pub struct Describer<'a> {
     pub module: &'a Module,
@@ -43,7 +33,10 @@ impl Describer<'_> {
             &mut nodes,
             shown
                 .iter()
-                .map(|&node| graph.nodes[node].inst.site).collect(), self.options.unroll == Some(2));
+                .map(|&node| graph.nodes[node].inst.site)
+                .collect(),
+            self.options.unroll == Some(2),
+        );
         let successors = |label: &Label| block_name(name, *label);
         BlockRecord {
             function: name.to_string(),
@@ -88,7 +81,7 @@ impl Describer<'_> {
             },
             name: self.name(&node.inst),
             inputs: self.inputs(&node.inst),
-            line: user_line(self.module, node.inst.site),
+            line: self.module.user_line(node.inst.site),
             partition: PartitionId(
                 decision
                     .partitions

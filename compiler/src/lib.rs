@@ -3,6 +3,7 @@
 mod anneal;
 mod backend;
 mod code;
+mod coprocessing;
 mod describe;
 mod emit;
 mod graph;
@@ -23,6 +24,7 @@ mod streams;
 mod team;
 
 pub use dilp_c as c;
+pub use dilp_coprocessor as coprocessor;
 pub use options::*;
 
 use dilp_c::{Diagnostics, Guess, Includes, Source};
@@ -64,13 +66,14 @@ pub fn compile(
 
 /// The whole pipeline after a front end.
 pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (Program, Records) {
-    let mut passes = Vec::new();
+    let (mut passes, options) = (Vec::new(), &options.settled());
     let observer = &mut |name, module: &Module| observe(name, module, options, &mut passes);
     let (mut records, optimise) = (Records::default(), options.optimiser());
     observer("parse", &module);
     dilp_optimise::simplify(&mut module, &optimise, observer);
     dilp_ir::profile(&mut module, input, PROFILE_STEPS);
     observer("profile", &module);
+    let array = coprocessing::accelerate(&mut module, options, observer);
     dilp_optimise::tune_branches(&mut module, &optimise, observer);
     if replicated::spread(&mut module, options, &mut records) {
         observer("replicate", &module);
@@ -80,7 +83,8 @@ pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (P
     let keep =
         |function: &dilp_ir::Function, header| pipelined.contains(&(function.name.clone(), header));
     dilp_optimise::unroll(&mut module, &optimise, &keep, observer);
-    let program = backend::generate(&module, &pipelines, options, &mut records);
+    let mut program = backend::generate(&module, &pipelines, options, &mut records);
+    coprocessing::attach(array, &mut program, &mut records);
     (program, Records { passes, ..records })
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Options {
     pub mesh: Mesh,
     pub machine: Machine,
+    pub target: Target,
     pub strategy: Strategy,
     pub seed: u64,
     pub c: dilp_c::Options,
@@ -31,6 +32,7 @@ pub struct Options {
     /// Pairs of tiles that exchange their partitions after placement, in order.
     pub swaps: Vec<[TileId; 2]>,
     pub streams: StreamOptions,
+    pub coprocessor: dilp_coprocessor::Options,
     pub detail: Detail,
 }
 
@@ -39,6 +41,8 @@ impl Default for Options {
         Options {
             mesh: Mesh::default(),
             machine: Machine::default(),
+            target: Target::default(),
+            coprocessor: dilp_coprocessor::Options::default(),
             strategy: Strategy::default(),
             seed: 1,
             c: dilp_c::Options::default(),
@@ -60,15 +64,38 @@ impl Default for Options {
 }
 
 impl Options {
+    /// These options, with what the target implies.
+    pub(crate) fn settled(&self) -> Options {
+        match self.target {
+            Target::Coprocessor => Options {
+                mesh: Mesh::SINGLE,
+                strategy: Strategy::Fast,
+                force_split: false,
+                ..self.clone()
+            },
+            Target::Mesh => self.clone(),
+        }
+    }
+
     /// What the strategy asks of the machine-independent passes.
     pub(crate) fn optimiser(&self) -> dilp_optimise::Options {
         let fast = self.strategy == Strategy::Fast;
         dilp_optimise::Options {
             unroll: self.unroll.or((!fast).then_some(1)),
             selects: fast && self.techniques.local_branches,
+            keep_integer_loops: self.target == Target::Coprocessor,
             outer_loops: fast && self.techniques.outer_loops,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Target {
+    #[default]
+    Mesh,
+    /// One tile, with a reconfigurable array beside it.
+    Coprocessor,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

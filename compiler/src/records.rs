@@ -33,6 +33,7 @@ pub struct Records {
     pub regions: Vec<RegionRecord>,
     pub placement: PlacementRecord,
     pub arrays: Vec<ArrayRecord>,
+    pub coprocessor: Option<dilp_coprocessor::records::CoprocessorRecord>,
     pub remarks: Vec<Remark>,
     pub passes: Vec<PassRecord>,
     /// For a StreamIt program.

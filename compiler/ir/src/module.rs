@@ -1,6 +1,6 @@
 //! A whole program: its functions and its data.
 
-use crate::{FileId, Function, Home, Name, Site, SiteId};
+use crate::{FileId, Function, Home, Name, Origin, Site, SiteId};
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -34,6 +34,16 @@ impl Default for Module {
             files: PrimaryMap::new(),
             sites: [Site::default()].into_iter().collect(),
         }
+    }
+}
+
+impl Module {
+    /// The innermost line of the user's own file that a site stands for; 0 for none.
+    pub fn user_line(&self, site: SiteId) -> u32 {
+        let outer = |site: &&Site| Some(&self.sites[site.inlined_at?]);
+        std::iter::successors(Some(&self.sites[site]), outer)
+            .find(|site| site.origin == Origin::User && site.file == FileId::default())
+            .map_or(0, |site| site.line)
     }
 }
 

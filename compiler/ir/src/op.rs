@@ -2,6 +2,7 @@
 
 use crate::{FuncId, Pattern, SlotId, Symbol};
 use dilp_machine::Service;
+use dilp_machine::array::PathId;
 
 /// Pointers and truth values are `I32`. Narrower integers exist only in memory.
 ///
@@ -83,6 +84,10 @@ pub enum Op {
     Send,
     /// Gives the next word from this tile's switch.
     Receive,
+    /// `(inputs...)`: runs a data path on the array, which may touch whatever its inputs lead to.
+    RunPath(PathId),
+    /// `(run)`: gives a register of the array as the `RunPath` just before left it.
+    PathResult(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -167,9 +172,12 @@ impl Op {
         matches!(self, Op::Const(_) | Op::Address(..) | Op::Slot(..))
     }
 
-    /// Whether control leaves the function, for another or for the host.
+    /// Whether control leaves the function, for another, for the host or for the array.
     pub fn is_call(self) -> bool {
-        matches!(self, Op::Call(_) | Op::CallIndirect | Op::Syscall(_))
+        matches!(
+            self,
+            Op::Call(_) | Op::CallIndirect | Op::Syscall(_) | Op::RunPath(_) | Op::PathResult(_)
+        )
     }
 
     pub fn access(self) -> Option<Access> {

@@ -119,6 +119,7 @@ impl<'a> Verifier<'a> {
                 Self::takes(callee, callee.params(), args)
                     && (result.is_none() || result == callee.returns)
             }),
+            (Op::RunPath(_), _, Some(I32)) | (Op::PathResult(_), [I32], Some(_)) => true,
             (Op::CallIndirect, [I32, ..], _) => true,
             (Op::Opaque, &[x], Some(ty)) => x == ty,
             (Op::StackAllocate, [I32], Some(I32)) | (Op::StackSave, [], Some(I32)) => true,

@@ -191,7 +191,9 @@ impl Effects {
             Op::Call(callee) => self.functions[callee].effect,
             Op::CallIndirect => self.indirect,
             Op::Syscall(service) if service.is_pure() => Effect::default(),
-            Op::Syscall(_) | Op::StackRestore => Effect::UNKNOWN,
+            Op::Syscall(_) | Op::StackRestore | Op::RunPath(_) | Op::PathResult(_) => {
+                Effect::UNKNOWN
+            }
             _ => Effect::default(),
         }
     }

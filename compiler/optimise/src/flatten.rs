@@ -6,7 +6,7 @@ use crate::effects::Context;
 use crate::induction::Nest;
 use crate::repeat::{repeat_body, transform_counted};
 use cranelift_entity::SecondaryMap;
-use dilp_ir::{Function, LoopId, SlotId, ValueId};
+use dilp_ir::{Function, LoopId, SlotId, Type, ValueId};
 use std::collections::BTreeMap;
 
 /// The most iterations, and instructions in all, for a loop on its own.
@@ -21,7 +21,7 @@ const ARRAY: u32 = 512;
 const GROWTH: usize = 8_000;
 
 /// Unrolls innermost loops. Another round may find that their parents have become short.
-pub fn run(function: &mut Function, context: Context) -> bool {
+pub fn run(function: &mut Function, context: Context, keep_integer_loops: bool) -> bool {
     let flow = function.normalise_loops();
     let definitions = function.definitions(&flow.cfg.order);
     let nests: Vec<_> = Nest::all(&flow, &definitions).collect();
@@ -43,7 +43,11 @@ pub fn run(function: &mut Function, context: Context) -> bool {
         let (most_trips, most_size) = if nest.body().depth > 1 { NESTED } else { ALONE };
         let frees_array = flow.loops.around(nest.body().header).any(|id| wanted[id]);
         let is_short = trips <= most_trips && size <= most_size;
-        if trips == 1 || ((is_short || frees_array) && size <= budget) {
+        let mut insts = function.insts_in(&nest.body().blocks);
+        let is_kept = keep_integer_loops
+            && (trips > ALONE.0 || !is_short)
+            && !insts.any(|(_, inst)| function.values[inst].ty.is_some_and(|ty| ty != Type::I32));
+        if trips == 1 || ((is_short || frees_array) && !is_kept && size <= budget) {
             budget = budget.saturating_sub(size);
             plans.push((nest.id, trips));
         }

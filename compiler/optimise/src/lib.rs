@@ -44,6 +44,8 @@ pub struct Options {
     pub selects: bool,
     /// Whether iterations of an outer loop are jammed into the inner one.
     pub outer_loops: bool,
+    /// Whether a loop without floating point is unrolled fully only if it is very short.
+    pub keep_integer_loops: bool,
 }
 
 impl Default for Options {
@@ -52,6 +54,7 @@ impl Default for Options {
             unroll: None,
             selects: true,
             outer_loops: true,
+            keep_integer_loops: false,
         }
     }
 }
@@ -69,7 +72,7 @@ const HOT_SHARE: f64 = 0.002;
 
 /// The passes that need no profile. Loops are left bottom-tested, with affine addresses.
 /// Unused functions and globals are dropped, so their ids change.
-pub fn simplify(module: &mut Module, _options: &Options, observer: Observer) {
+pub fn simplify(module: &mut Module, options: &Options, observer: Observer) {
     prune::remove_unused(module);
     let mut passes = Passes::new(module, observer);
     passes.each("promote", |function, context| {
@@ -91,7 +94,7 @@ pub fn simplify(module: &mut Module, _options: &Options, observer: Observer) {
     });
     passes.each("flatten", |function, context| {
         for _ in 0..FLATTEN_ROUNDS {
-            if !flatten::run(function, context) {
+            if !flatten::run(function, context, options.keep_integer_loops) {
                 break;
             }
             tidy(function, context);

@@ -316,7 +316,7 @@ impl ProcessorWriter<'_, '_> {
             _ => Instr::binary(
                 opcode,
                 dest,
-                sources[0],
+                sources.first().copied().unwrap_or_default(),
                 sources.get(1).copied().unwrap_or_default(),
             )
             .with(imm),

@@ -62,6 +62,15 @@ impl Selector<'_> {
             Op::Call(callee) => self.call(Kind::Call(callee), &[], &args),
             Op::CallIndirect => self.call(Kind::CallIndirect, &args[..1], &args[1..]),
             Op::Syscall(service) => self.call(Kind::Syscall(service), &[], &args),
+            Op::RunPath(path) => {
+                for (register, &arg) in (1..).zip(&args) {
+                    self.coprocessor(Opcode::Mtc2, None, &[arg], register);
+                }
+                return self.coprocessor(Opcode::Cop2, None, &[], path.as_u32().cast_signed());
+            }
+            Op::PathResult(register) => {
+                return self.coprocessor(Opcode::Mfc2, Some(def), &[], register.into());
+            }
             Op::StackSave => return self.push(Inst::copy(def, Var::STACK, site)),
             Op::StackRestore => return self.push(Inst::copy(Var::STACK, args[0], site)),
             _ => return self.allocate(def, args[0]),
@@ -69,6 +78,14 @@ impl Selector<'_> {
         if value.ty.is_some() {
             self.push(Inst::copy(def, Var::RESULT, site));
         }
+    }
+
+    fn coprocessor(&mut self, opcode: Opcode, def: Option<Var>, uses: &[Var], number: i32) {
+        let inst = Inst::new(Kind::Machine(opcode), def, uses, self.site);
+        self.push(Inst {
+            effect: Effect::Ordered,
+            ..inst.with(Immediate::Number(number))
+        });
     }
 
     fn call(&mut self, kind: Kind, target: &[Var], args: &[Var]) {

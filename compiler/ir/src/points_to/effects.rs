@@ -177,6 +177,10 @@ impl PointsTo {
                     }
                 }
             }
+            Op::RunPath(_) | Op::PathResult(_) => {
+                reads.extend(self.targets(id, inst));
+                writes.extend(self.targets(id, inst));
+            }
             _ => {
                 let targets = self.targets(id, value.args[0]).iter();
                 (call.callees).extend(targets.filter_map(|&target| match self.object(target) {

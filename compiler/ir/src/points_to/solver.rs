@@ -171,6 +171,13 @@ impl Solver<'_> {
                 &args
             }
             Op::Select => &args[1..],
+            // The run's own value stands for every address that the array may hold.
+            Op::RunPath(_) => {
+                self.rule(result, Rule::LoadTo(result));
+                self.rule(result, Rule::StoreFrom(result));
+                &args
+            }
+            Op::PathResult(_) => &args,
             Op::Load(access) => {
                 if access.bytes < 4 {
                     self.shrunk.push(result);
