@@ -14,6 +14,7 @@ pub fn accelerate(
     observer: Observer,
 ) -> Option<Accelerated> {
     (options.target == Target::Coprocessor).then(|| {
+        dilp_optimise::inline_hot(module, observer);
         let search = options.detail >= Detail::Graphs;
         let array =
             dilp_coprocessor::accelerate(module, &options.coprocessor, &options.machine, search);

@@ -1,6 +1,5 @@
 //! Runs the pass that shares loops out among tiles, and records what it did.
 
-use crate::describe::user_line;
 use crate::records::{ArrayRecord, Records, RegionRecord, Remark, Shape};
 use crate::{Options, Strategy, team};
 use dilp_ir::Module;
@@ -19,7 +18,7 @@ pub fn spread(module: &mut Module, options: &Options, records: &mut Records) -> 
     let report = dilp_replicate::replicate(module, &settings);
     for refusal in report.refusals {
         let remark = Remark {
-            line: user_line(module, refusal.site),
+            line: module.user_line(refusal.site),
             text: refusal.obstacle.to_string(),
         };
         if remark.line != 0 && !records.remarks.contains(&remark) {
@@ -33,7 +32,7 @@ pub fn spread(module: &mut Module, options: &Options, records: &mut Records) -> 
         .regions
         .extend(report.loops.into_iter().map(|shared| RegionRecord {
             function: shared.function.to_string(),
-            line: user_line(module, shared.site),
+            line: module.user_line(shared.site),
             shape: Shape::Replicated,
             tiles: tiles.clone(),
             estimated_cycles: shared.cycles as u64,

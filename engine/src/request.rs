@@ -77,6 +77,7 @@ impl Request {
     pub fn forget_handwork(&mut self) {
         self.options.pins.clear();
         self.options.swaps.clear();
+        self.options.coprocessor.edits.clear();
         self.assembly = None;
     }
 

@@ -29,6 +29,7 @@ macro_rules! activities {
 
 activities! {
     Busy "busy" "An instruction issues.";
+    Transfer "transfer" "An `mtc2` or `mfc2` issues, and moves a word to or from the coprocessor.";
     Branch "branch" "Lost to a wrongly predicted branch, or to a jump through a register.";
     Remote "remote" "Blocked on a remote load or store.";
     Syscall "syscall" "Blocked on input, output or a mathematical function.";

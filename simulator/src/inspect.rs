@@ -84,7 +84,13 @@ impl Simulator {
 
     /// What the unit did with each cycle so far.
     pub fn tally(&self, unit: Unit) -> Tally {
-        self.pace(unit).spent_before(&self.gates(unit), self.now())
+        let mut tally = self.pace(unit).spent_before(&self.gates(unit), self.now());
+        if let Unit::Processor(tile) = unit {
+            let transfers = self.state.processors[tile.index()].transfers;
+            tally[Activity::Busy] -= transfers;
+            tally[Activity::Transfer] += transfers;
+        }
+        tally
     }
 
     /// What the unit did with each cycle in which the focus was active.

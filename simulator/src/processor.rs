@@ -86,6 +86,8 @@ pub(crate) struct Processor {
     pub calls: Vec<u32>,
     /// How many calls were open outside the focus function, while it runs.
     pub focus_depth: Option<usize>,
+    /// How many of its instructions were `mtc2` or `mfc2`.
+    pub transfers: Cycle,
     /// What `mtc2` writes and `mfc2` reads.
     pub coprocessor: [i32; COPROCESSOR_REGISTERS],
 }
@@ -132,6 +134,7 @@ impl Processor {
             float_divider_free: 0,
             calls: Vec::new(),
             focus_depth: None,
+            transfers: 0,
             coprocessor: [0; COPROCESSOR_REGISTERS],
         }
     }
@@ -376,6 +379,7 @@ impl Processor {
             },
             Class::Coprocessor => {
                 let number = op.imm.cast_unsigned();
+                self.transfers += Cycle::from(op.opcode != Opcode::Cop2);
                 match op.opcode {
                     Opcode::Mtc2 => self.coprocessor[number as usize] = a as i32,
                     Opcode::Mfc2 => {

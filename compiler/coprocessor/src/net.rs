@@ -1,6 +1,6 @@
 //! A data path under construction. Equal nodes are shared and constants folded as it grows.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use dilp_ir::{Name, SiteId, ValueId};
 use dilp_machine::array::*;
 use rustc_hash::FxHashMap;
@@ -112,8 +112,49 @@ impl Net {
                 condition
             }
             _ if yes == no => yes,
+            _ if let Some(sum) = self.guarded_sum(condition, [yes, no]) => sum,
             _ => self.shared(Operation::Mux, &[condition, yes, no]),
         }
+    }
+
+    /// Turns `c ? x + a : x + b` into `x + (c ? a : b)`, where that takes the multiplexer off the
+    /// recurrence of `x`.
+    fn guarded_sum(&mut self, condition: Operand, arms: [Operand; 2]) -> Option<Operand> {
+        let adds = |id: &PathNodeId| self.nodes[*id].operation == Operation::Compute(Function::Add);
+        let splits = |arm: Operand| {
+            let terms = arm.node().filter(adds).map(|id| &self.nodes[id].operands);
+            let sums = terms
+                .into_iter()
+                .flat_map(|it| [[it[0], it[1]], [it[1], it[0]]]);
+            [[arm, Operand::Number(0)]].into_iter().chain(sums)
+        };
+        let (base, terms) = splits(arms[0]).find_map(|[base, yes]| {
+            let [_, no] = splits(arms[1]).find(|&[other, _]| other == base)?;
+            let mut first_terms = std::iter::successors(base.node(), |id| {
+                self.nodes[*id].operands[0].node().filter(|_| adds(id))
+            });
+            let carry = first_terms.find(|&id| self.nodes[id].operation == Operation::Carry)?;
+            (!self.any_needs(&[condition, yes, no], carry)).then_some((base, [yes, no]))
+        })?;
+        let term = self.mux(condition, terms);
+        Some(self.compute(Function::Add, base, term))
+    }
+
+    /// Whether one of `operands` is computed from `source`, within an iteration.
+    fn any_needs(&self, operands: &[Operand], source: PathNodeId) -> bool {
+        let mut pending: Vec<_> = operands.iter().filter_map(|it| it.node()).collect();
+        let mut seen = EntitySet::new();
+        while let Some(id) = pending.pop() {
+            if id >= source && seen.insert(id) {
+                pending.extend(
+                    self.nodes[id]
+                        .wires()
+                        .filter(|it| it.distance == 0)
+                        .map(|it| it.from),
+                );
+            }
+        }
+        seen.contains(source)
     }
 
     pub fn compute(&mut self, function: Function, x: Operand, y: Operand) -> Operand {

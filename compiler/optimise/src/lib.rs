@@ -125,15 +125,19 @@ pub fn tune(module: &mut Module, options: &Options, observer: Observer) {
     tune_loops(module, options, observer);
 }
 
-/// The first half of [`tune`], which leaves loops and addresses in their plain shape.
-pub fn tune_branches(module: &mut Module, options: &Options, observer: Observer) {
-    let mut passes = Passes::new(module, observer);
-    passes.whole("inline-hot", |module, effects| {
+/// Inlines the calls that the profile found hot.
+pub fn inline_hot(module: &mut Module, observer: Observer) {
+    Passes::new(module, observer).whole("inline-hot", |module, effects| {
         if inline::run(module, effects, Policy::Hot) {
             groups::run(module);
         }
     });
-    straighten(&mut passes, options);
+}
+
+/// The first half of [`tune`], which leaves loops and addresses in their plain shape.
+pub fn tune_branches(module: &mut Module, options: &Options, observer: Observer) {
+    inline_hot(module, observer);
+    straighten(&mut Passes::new(module, observer), options);
 }
 
 /// The second half of [`tune`].
