@@ -237,10 +237,10 @@ fn restrict(run: &Annealing, shown: &[usize], leaders: &[usize]) -> Annealing {
 /// each occurs. It is taken to be the greatest number that does so for most of the block.
 /// Pairs occur by chance, so they count only if the user had the loops `doubled`.
 fn mark_copies(nodes: &mut [NodeRecord], sites: Vec<SiteId>, doubled: bool) {
-    let mut alike: BTreeMap<(SiteId, String), Vec<usize>> = BTreeMap::new();
+    let mut alike: BTreeMap<(SiteId, String, Option<String>), Vec<usize>> = BTreeMap::new();
     for (index, (node, site)) in nodes.iter().zip(sites).enumerate() {
         alike
-            .entry((site, node.mnemonic.clone()))
+            .entry((site, node.mnemonic.clone(), node.name.clone()))
             .or_default()
             .push(index);
     }
@@ -258,8 +258,13 @@ fn mark_copies(nodes: &mut [NodeRecord], sites: Vec<SiteId>, doubled: bool) {
     else {
         return;
     };
-    for group in alike.values().filter(|group| group.len() % copies == 0) {
-        let originals = group.len() / copies;
+    for ((.., name), group) in &alike {
+        // Copies that share a load leave fewer of it, but its name still tells what it is.
+        let originals = match name {
+            _ if group.len() % copies == 0 => group.len() / copies,
+            Some(_) => 1,
+            None => continue,
+        };
         for (at, &node) in group.iter().enumerate().skip(originals) {
             nodes[node].copy_of = Some(nodes[group[at % originals]].id);
         }

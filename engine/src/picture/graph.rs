@@ -234,6 +234,8 @@ impl Draft {
             edges[index].critical |= edge.critical && path.get(&edge.from) == Some(&Some(edge.to));
         }
 
+        thin_counters(&mut edges);
+
         let sizes: Vec<Size> = nodes.iter().map(|node| node_size(&node.label)).collect();
         let links: Vec<Link> = edges
             .iter()
@@ -248,6 +250,30 @@ impl Draft {
             layout: lay_out_to_fit(&sizes, &links),
         }
     }
+}
+
+/// A counter feeds nearly every access of the next iteration, and drawing all those edges would
+/// hide the rest. The one that stays stands for them all.
+fn thin_counters(edges: &mut Vec<EdgeShape>) {
+    const MOST_READERS: usize = 2;
+    let feeds_others = |edge: &EdgeShape| edge.kind == EdgeKind::Carried && edge.from != edge.to;
+    let mut readers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for (index, edge) in edges.iter().enumerate().filter(|(_, edge)| feeds_others(edge)) {
+        readers.entry(edge.from).or_default().push(index);
+    }
+    // A counter has no operand but itself.
+    for edge in edges.iter().filter(|edge| edge.from != edge.to) {
+        readers.remove(&edge.to);
+    }
+    readers.retain(|_, readers| readers.len() > MOST_READERS);
+    for readers in readers.values() {
+        edges[readers[0]].cut = readers.iter().any(|&reader| edges[reader].cut);
+    }
+    let mut index = 0;
+    edges.retain(|edge| {
+        index += 1;
+        !feeds_others(edge) || readers.get(&edge.from).is_none_or(|readers| readers[0] == index - 1)
+    });
 }
 
 /// One of the longest chains, as each of its nodes with the next. Marking all that tie would

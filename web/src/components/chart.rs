@@ -2,6 +2,7 @@
 //! its text keeps its size: labels are placed by percentages, and only the lines are scaled.
 
 use super::Term;
+use dilp_engine::grouped;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -29,6 +30,9 @@ pub struct ChartProps {
 
 /// Three significant digits or more, with no trailing zeros.
 pub fn figure(value: f64) -> String {
+    if value >= 1000.0 {
+        return grouped(value.round() as u64);
+    }
     let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 4.0);
     let scale = 10f64.powf(decimals);
     // Adding zero turns -0 into 0.
@@ -132,7 +136,7 @@ mod tests {
     fn figures_are_short_and_axes_are_round() {
         assert_eq!(
             [1234.5, 21.0, 1.3499, 0.012345, 0.0, -2.5].map(figure),
-            ["1235", "21", "1.35", "0.0123", "0", "-2.5"]
+            ["1,235", "21", "1.35", "0.0123", "0", "-2.5"]
         );
         assert_eq!(
             [0.0, 1.5, 100.0, 81.0].map(round_up),
