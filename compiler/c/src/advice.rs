@@ -44,6 +44,11 @@ pub fn cplusplus(span: Span, what: &str) -> Problem {
         .help("use <stdio.h> with `printf` and `scanf`, arrays, structures and `malloc`")
 }
 
+pub fn forgotten_header(name: &str, header: &str, span: Span) -> Problem {
+    Problem::warning(span, format!("`{name}` is used without its header"))
+        .help(format!("add `#include <{header}>`"))
+}
+
 pub fn missing_header(name: &str, span: Span) -> Problem {
     let feature = match name {
         "pthread.h" | "threads.h" | "omp.h" | "mpi.h" | "semaphore.h" => "threads",

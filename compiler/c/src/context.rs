@@ -86,6 +86,8 @@ pub struct Context {
     pub names: Names,
     pub expansions: PrimaryMap<ExpansionId, Expansion>,
     problems: Vec<Problem>,
+    /// Headers that would have defined a name which was unknown, with that name.
+    pub forgotten: Vec<(&'static str, Token)>,
     /// Nothing more is worth reading or reporting.
     pub halted: bool,
 }
@@ -167,8 +169,37 @@ impl Context {
         }
     }
 
+    /// Drops the problems found so far, before the program is read anew.
+    pub fn start_over(&mut self) {
+        self.problems.clear();
+        self.halted = false;
+    }
+
     pub fn diagnostics(&self) -> Diagnostics {
-        let locate = |problem| Diagnostic::new(self, problem);
-        Diagnostics(self.problems.iter().map(locate).collect())
+        // A fault in made-up text is shown only if the user's own has none, and then from the user's file.
+        let is_made_up = |problem: &Problem| self.origin(problem.span) == Origin::Driver;
+        let (made_up, own): (Vec<&Problem>, Vec<&Problem>) = self
+            .problems
+            .iter()
+            .partition(|problem| is_made_up(problem));
+        let is_error = |problem: &&Problem| problem.severity == Severity::Error;
+        let explanation = made_up
+            .into_iter()
+            .find(is_error)
+            .filter(|_| !own.iter().any(is_error))
+            .map(|problem| {
+                Problem::error(
+                    Span::default(),
+                    "the guesses do not make a program of this fragment",
+                )
+                .note(problem.span, &problem.message)
+                .help("declare its names, or write a `main` that calls it")
+            });
+        let shown = own.into_iter().chain(&explanation);
+        Diagnostics(
+            shown
+                .map(|problem| Diagnostic::new(self, problem))
+                .collect(),
+        )
     }
 }

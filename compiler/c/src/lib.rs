@@ -44,8 +44,7 @@ pub fn translate(
     includes: &dyn Includes,
 ) -> Result<Translation, Diagnostics> {
     let mut job = Job::new(options, includes);
-    let translated = job.complete(source).and_then(|whole| {
-        let (program, start) = job.parse(whole.tokens)?;
+    let translated = job.read(source).and_then(|(whole, program, start)| {
         let focus = options.focus.as_deref().or(whole.focus.as_deref());
         let plan = Plan {
             roots: vec![start],
@@ -111,10 +110,9 @@ pub fn expand(
     includes: &dyn Includes,
 ) -> Result<String, Diagnostics> {
     let mut job = Job::new(options, includes);
-    let expanded = job.complete(source).and_then(|whole| {
-        job.parse(whole.tokens)?;
-        Ok(fragment::text(&job.cx, &whole.pieces))
-    });
+    let expanded = job
+        .read(source)
+        .map(|(whole, ..)| fragment::text(&mut job.cx, &whole.pieces));
     expanded.map_err(|_| job.cx.diagnostics())
 }
 
@@ -128,7 +126,6 @@ struct Job<'a> {
 /// A program that has a `main`.
 struct Whole {
     pieces: Vec<Piece>,
-    tokens: Preprocessed,
     guesses: Vec<Guess>,
     focus: Option<String>,
 }
@@ -146,8 +143,16 @@ impl<'a> Job<'a> {
         preprocess::preprocess(&mut self.cx, pieces, self.options, self.includes)
     }
 
-    /// Reads the user's file, and adds what it lacks to be a program.
-    fn complete(&mut self, source: &Source) -> Checked<Whole> {
+    fn including(&mut self, headers: &[&str]) -> Piece {
+        let text: String = headers
+            .iter()
+            .map(|header| format!("#include <{header}>\n"))
+            .collect();
+        self.cx.files.add("<driver>", &text, Origin::Driver)
+    }
+
+    /// Parses the user's file, with what it lacks to be a program; gives the function to start in.
+    fn read(&mut self, source: &Source) -> Checked<(Whole, Program, FunctionId)> {
         let too_large = source.text.len() > limits::SOURCE_BYTES;
         let text = if too_large {
             &source.text[..source.text.floor_char_boundary(80)]
@@ -158,7 +163,42 @@ impl<'a> Job<'a> {
         if too_large {
             return Err(self.cx.report(advice::source_too_large(Span::default())));
         }
-        fragment::complete(self, piece)
+        let mut tokens = self.preprocess(std::slice::from_ref(&piece))?;
+        let mut whole = Whole {
+            pieces: vec![piece.clone()],
+            guesses: Vec::new(),
+            focus: None,
+        };
+        if !fragment::has_main(&self.cx, &tokens.tokens) {
+            whole = fragment::complete(self, piece, tokens)?;
+            tokens = self.preprocess(&whole.pieces)?;
+        }
+        let mut parsed = self.parse(tokens);
+        // A forgotten header is supplied, with a warning. Each reading may get further and find more.
+        let mut supplied = 0;
+        while parsed.is_err()
+            && (supplied + 1..=limits::DIAGNOSTICS).contains(&self.cx.forgotten.len())
+        {
+            self.cx.start_over();
+            let forgotten = self.cx.forgotten.clone();
+            for &(header, name) in &forgotten {
+                self.cx.report(advice::forgotten_header(
+                    self.cx.text(name),
+                    header,
+                    name.span,
+                ));
+            }
+            let headers: Vec<&str> = forgotten[supplied..]
+                .iter()
+                .map(|&(header, _)| header)
+                .collect();
+            whole.pieces.insert(0, self.including(&headers));
+            supplied = forgotten.len();
+            parsed = self
+                .preprocess(&whole.pieces)
+                .and_then(|tokens| self.parse(tokens));
+        }
+        parsed.map(|(program, start)| (whole, program, start))
     }
 
     /// Gives the program and the function that it starts in.

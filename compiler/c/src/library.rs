@@ -52,6 +52,41 @@ pub struct Item {
     pub bytes: Range<usize>,
 }
 
+impl Item {
+    /// Its declaration, without a body or an initialiser.
+    pub fn head(&self) -> &'static str {
+        let text = &self.source[self.bytes.clone()];
+        text.split(['{', '=', ';']).next().unwrap_or(text)
+    }
+}
+
+/// The standard header that defines a macro or a type.
+pub fn header_defining(name: &str) -> Option<&'static str> {
+    let defines = |line: &str| {
+        let mut words = line
+            .split([' ', '(', ',', ';', '*'])
+            .filter(|word| !word.is_empty());
+        match words.next() {
+            Some("#define") => words.next() == Some(name),
+            Some("typedef") => {
+                (name.ends_with("_t") || line.ends_with(&format!("{name};")))
+                    && name.len() > 3
+                    && words.any(|word| word == name)
+            }
+            _ => false,
+        }
+    };
+    // The later ones only rename keywords and operators, or include these.
+    let mut standard = HEADERS
+        .iter()
+        .take_while(|header| header.name != "stdbool.h");
+    standard
+        .find(|header| {
+            name.len() > 2 && header.text.contains(name) && header.text.lines().any(defines)
+        })
+        .map(|header| header.name)
+}
+
 struct Index {
     items: Vec<Item>,
     by_name: FxHashMap<&'static str, usize>,

@@ -176,8 +176,6 @@ pub struct Case {
 pub struct Local {
     pub name: Name,
     pub ty: Type,
-    /// For a parameter, its type before an array became a pointer.
-    pub written_type: Type,
     pub at: Extent,
     pub address_taken: bool,
     /// A loop's test or step mentions it.

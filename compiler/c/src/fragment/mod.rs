@@ -1,22 +1,152 @@
 //! Makes a whole program of a fragment.
+//!
+//! `reader` sketches how the fragment uses its names, `infer` and `ranges` work out their types
+//! and sizes, `choices` settles the guesses, and `spell` and `driver` write the missing C.
+//! `layout` puts that around the user's own text, so that messages still point there.
 
-use crate::context::{Checked, Context};
+mod choices;
+mod declarations;
+mod driver;
+mod infer;
+mod layout;
+mod ranges;
+mod reader;
+mod sketch;
+mod spell;
+mod terms;
+
+use crate::context::{Checked, Context, Problem};
 use crate::files::Piece;
-use crate::{Job, Whole};
+use crate::lex::{self, Kind, Token};
+use crate::preprocess::Preprocessed;
+use crate::{Job, Whole, advice, library};
+use sketch::{Class, ItemKind, Scope, Sketch};
 
 /// The function that holds a fragment's bare statements.
 pub const FUNCTION: &str = "fragment";
 
-pub(crate) fn complete(job: &mut Job, source: Piece) -> Checked<Whole> {
-    let pieces = vec![source];
-    Ok(Whole {
-        tokens: job.preprocess(&pieces)?,
-        pieces,
-        guesses: Vec::new(),
-        focus: None,
+pub fn has_main(cx: &Context, tokens: &[Token]) -> bool {
+    let main = cx.names.find("main");
+    tokens.windows(2).any(|pair| {
+        Some(pair[0].text) == main && pair[0].kind == Kind::Name && pair[1].kind == Kind::LeftParen
     })
 }
 
-pub fn text(cx: &Context, pieces: &[Piece]) -> String {
-    pieces.iter().map(|piece| cx.files.text(piece)).collect()
+pub(crate) fn complete(job: &mut Job, source: Piece, mut input: Preprocessed) -> Checked<Whole> {
+    let mut sketch = reader::read(&mut job.cx.names, &input.tokens);
+    let mut headers = vec!["stdio.h"];
+    headers.extend(needed_headers(&job.cx, &sketch).filter(|&header| header != "stdio.h"));
+    headers.sort_unstable();
+    headers.dedup();
+    let includes = job.including(&headers);
+    input = job.preprocess(&[includes.clone(), source.clone()])?;
+    sketch = reader::read(&mut job.cx.names, &input.tokens);
+
+    let runs = |kind: &ItemKind| {
+        !matches!(
+            kind,
+            ItemKind::Function
+                | ItemKind::Declaration {
+                    computed: false,
+                    ..
+                }
+        )
+    };
+    let has_statements = sketch.items.iter().any(|item| runs(&item.kind));
+    let choices = choices::choose(&mut job.cx, job.options, sketch, has_statements)?;
+    if choices.entry.is_none() && !has_statements {
+        // A mistake may have hidden the code from the reader.
+        crate::parse::Parser::read(&mut job.cx, input);
+        job.cx.check()?;
+        let problem = Problem::error(Default::default(), "there is nothing to run");
+        return Err(job
+            .cx
+            .report(problem.help("write a `main`, another function, or some statements")));
+    }
+    let slips = slips(&job.cx, &choices.sketch);
+    let mut whole = layout::lay_out(&mut job.cx, choices, &source, &input);
+    whole.pieces.insert(0, includes);
+    for problem in slips {
+        job.cx.report(problem);
+    }
+    Ok(whole)
+}
+
+/// The headers that have the functions, macros and types which the fragment uses undeclared.
+fn needed_headers<'a>(
+    cx: &'a Context,
+    sketch: &'a Sketch,
+) -> impl Iterator<Item = &'static str> + 'a {
+    let variables = sketch
+        .variables
+        .values()
+        .filter_map(|variable| match variable.scope {
+            Scope::Undeclared if !variable.uses.assigned => {
+                library::header_defining(cx.text(variable.name))
+            }
+            Scope::Library => library::item(cx.text(variable.name)).map(|item| item.header),
+            _ => None,
+        });
+    let types = sketch
+        .unknown_types
+        .iter()
+        .filter_map(|&(name, _)| library::header_defining(cx.text(name)));
+    variables
+        .chain(types)
+        .filter(|header| library::header(header).is_some())
+}
+
+/// Warns of guessed names that look like misspellings of declared ones.
+fn slips(cx: &Context, sketch: &Sketch) -> Vec<Problem> {
+    let variables = || sketch.variables.values().take(256);
+    let declared = || {
+        variables()
+            .filter(|variable| variable.scope != Scope::Undeclared)
+            .map(|variable| cx.text(variable.name))
+    };
+    let guessed = variables()
+        .filter(|variable| variable.scope == Scope::Undeclared && cx.text(variable.name).len() > 4);
+    let slip = |variable: &sketch::Variable| {
+        let name = cx.text(variable.name);
+        let is_function = sketch.node(variable.node).class == Class::Function;
+        let help = advice::did_you_mean(
+            name,
+            declared().chain(library::names().filter(|_| is_function)),
+        )?;
+        Some(
+            Problem::warning(
+                variable.name.span,
+                format!("`{name}` is not declared, so it is guessed"),
+            )
+            .help(help),
+        )
+    };
+    guessed.filter_map(slip).collect()
+}
+
+/// The pieces as one text, with plain spaces outside literals, where other compilers need them.
+pub fn text(cx: &mut Context, pieces: &[Piece]) -> String {
+    let mut text = String::new();
+    for piece in pieces {
+        let (tokens, file) = (lex::tokenize(cx, piece), &cx.files.all[piece.file]);
+        let mut copied = piece.bytes.start;
+        let spans = tokens
+            .iter()
+            .map(|token| file.offset(token.span.start)..file.offset(token.span.end));
+        for span in spans.chain(std::iter::once(piece.bytes.end..piece.bytes.end)) {
+            let between = file.text[copied..span.start]
+                .chars()
+                .filter(|&c| c != '\u{feff}');
+            text.extend(between.map(|c| {
+                if lex::is_blank(c) && !c.is_ascii_whitespace() {
+                    ' '
+                } else {
+                    c
+                }
+            }));
+            copied = span.end;
+            text += &file.text[span];
+        }
+    }
+    text
 }

@@ -25,6 +25,16 @@ impl Names {
         })
     }
 
+    /// A name like `wish` that no text so far has used.
+    pub fn fresh(&mut self, wish: &str) -> Symbol {
+        let numbered = (2..10)
+            .chain(self.texts.len()..)
+            .map(|number| format!("{wish}{number}"));
+        let mut names = std::iter::once(wish.to_owned()).chain(numbered);
+        let name = names.find(|name| self.find(name).is_none());
+        self.intern(&name.unwrap_or_default())
+    }
+
     pub fn find(&self, text: &str) -> Option<Symbol> {
         self.symbols.get(text).copied()
     }

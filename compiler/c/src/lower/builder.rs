@@ -56,7 +56,10 @@ impl<'a, 'b> Builder<'a, 'b> {
         let (source, signature) = (&program.functions[id], program.signature(id));
         let site = lowering.site(source.at, &source.name);
         let returns = signature.result.scalar().map(Num::register);
-        let origin = if &*source.name == crate::fragment::FUNCTION {
+        // The function around bare statements is made up, but its code is the user's.
+        let origin = if source.origin == Origin::Driver
+            && source.name.starts_with(crate::fragment::FUNCTION)
+        {
             Origin::User
         } else {
             source.origin

@@ -353,7 +353,6 @@ impl Parser<'_> {
                     return Err(self.error(declared.at, "this is not one of the parameters"));
                 };
                 self.program.locals[local].ty = self.decayed(declared.ty);
-                self.program.locals[local].written_type = declared.ty;
                 if !self.eat(Kind::Comma) {
                     break;
                 }

@@ -245,12 +245,10 @@ impl Parser<'_> {
         if ty.is_void() {
             return Err(self.error(declared.at, "a parameter cannot be `void`"));
         }
-        let local = match declared.name {
-            Some(name) => self.new_local(name, ty, declared.at)?,
-            None => self.hidden_local("", ty, declared.at),
-        };
-        self.program.locals[local].written_type = declared.ty;
-        Ok(local)
+        match declared.name {
+            Some(name) => self.new_local(name, ty, declared.at),
+            None => Ok(self.hidden_local("", ty, declared.at)),
+        }
     }
 
     /// The pointer that stands for an array or a function; any other type as it is.
@@ -268,7 +266,6 @@ impl Parser<'_> {
         self.program.locals.push(Local {
             name: name.into(),
             ty,
-            written_type: ty,
             at,
             address_taken: false,
             steers_loop: false,

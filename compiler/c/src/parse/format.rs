@@ -7,14 +7,14 @@ use crate::types::{Num, Type};
 
 /// What one conversion of a format takes.
 #[derive(Clone, Copy)]
-enum Wanted {
+pub enum Wanted {
     Number(Num),
     PointerTo(Num),
     AnyPointer,
 }
 
 /// The arguments that a format takes, each with the conversion that takes it.
-fn conversions(format: &str, scans: bool) -> Vec<(&str, Wanted)> {
+pub fn conversions(format: &str, scans: bool) -> Vec<(&str, Wanted)> {
     let (mut found, mut rest) = (Vec::new(), format);
     while let Some(percent) = rest.find('%') {
         rest = &rest[percent..];

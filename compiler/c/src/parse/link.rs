@@ -28,10 +28,11 @@ impl Parser<'_> {
         let ty = match (meaning, item) {
             (Some(Meaning::Function(function)), Some(item)) if !self.in_library => {
                 if !declared {
-                    let problem =
-                        Problem::warning(name.span, format!("`{text}` is used without its header"));
-                    self.cx
-                        .report(problem.help(format!("add `#include <{}>`", item.header)));
+                    self.cx.report(crate::advice::forgotten_header(
+                        &text,
+                        item.header,
+                        name.span,
+                    ));
                 }
                 self.program.functions[function].ty
             }

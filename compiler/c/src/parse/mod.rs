@@ -15,6 +15,9 @@ mod scope;
 mod specifier;
 mod statement;
 
+pub use format::{Wanted, conversions};
+pub use scope::Table;
+
 use crate::context::{Checked, Context, Problem, Reported, Span};
 use crate::lex::{self, Kind, Symbol, Token};
 use crate::library::Header;

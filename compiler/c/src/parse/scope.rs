@@ -164,6 +164,11 @@ impl Parser<'_> {
             return Reported;
         }
         self.undeclared.push(name.text);
+        let is_new = |header: &&str| !self.cx.forgotten.iter().any(|known| known.0 == *header);
+        let header = library::header_defining(self.cx.text(name)).filter(is_new);
+        self.cx
+            .forgotten
+            .extend(header.map(|header| (header, name)));
         let text = self.cx.text(name);
         if let Some(problem) = advice::foreign_name(text, name.span) {
             return self.cx.halt(problem);

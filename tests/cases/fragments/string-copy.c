@@ -1,0 +1,5 @@
+void copy(char *s, const char *t)
+{
+    while ((*s++ = *t++) != '\0')
+        ;
+}

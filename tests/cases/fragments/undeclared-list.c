@@ -1,0 +1,3 @@
+total = 0;
+for (p = head; p != NULL; p = p->next)
+    total += p->value;

@@ -1,0 +1,2 @@
+while (n--)
+    *dst++ = *src++ * gain;
