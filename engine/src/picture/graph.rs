@@ -258,7 +258,11 @@ fn thin_counters(edges: &mut Vec<EdgeShape>) {
     const MOST_READERS: usize = 2;
     let feeds_others = |edge: &EdgeShape| edge.kind == EdgeKind::Carried && edge.from != edge.to;
     let mut readers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    for (index, edge) in edges.iter().enumerate().filter(|(_, edge)| feeds_others(edge)) {
+    for (index, edge) in edges
+        .iter()
+        .enumerate()
+        .filter(|(_, edge)| feeds_others(edge))
+    {
         readers.entry(edge.from).or_default().push(index);
     }
     // A counter has no operand but itself.
@@ -272,7 +276,10 @@ fn thin_counters(edges: &mut Vec<EdgeShape>) {
     let mut index = 0;
     edges.retain(|edge| {
         index += 1;
-        !feeds_others(edge) || readers.get(&edge.from).is_none_or(|readers| readers[0] == index - 1)
+        !feeds_others(edge)
+            || readers
+                .get(&edge.from)
+                .is_none_or(|readers| readers[0] == index - 1)
     });
 }
 
