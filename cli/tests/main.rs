@@ -72,7 +72,7 @@ fn run_passes_on_input_output_and_status() {
         "12 4",
     );
     assert_eq!((run.status, run.output.as_str()), (3, "3 each\ndone\n"));
-    assert!(run.errors.starts_with("`share` takes "), "{}", run.errors);
+    assert!(run.errors.starts_with("share() takes "), "{}", run.errors);
     let report = folder.report();
     assert_eq!(report["outcome"], "exit");
     assert_eq!(report["settings"]["options"]["mesh"], "2x2");

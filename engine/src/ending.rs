@@ -94,40 +94,27 @@ impl Teller<'_> {
             .collect()
     }
 
-    fn last_cycle(&self) -> String {
-        grouped(self.simulator.now().saturating_sub(1))
-    }
-
     fn fault(&self, fault: &Fault) -> Vec<String> {
         let stack = [(fault.point, 1)]
             .into_iter()
             .chain(fault.calls.iter().copied());
         let what = format!("fault: {}", fault.kind);
         let mut lines = self.heading(stack.clone().map(|(point, _)| point), what);
-        let mut verb = "in";
-        for (point, repeats) in stack {
-            let times = if repeats > 1 {
-                format!(" ({} times)", grouped(repeats.into()))
-            } else {
-                String::new()
-            };
-            let frames = self
-                .sites(point)
-                .filter(|site| verb == "in" || site.origin == Origin::User);
-            let mut frames: Vec<_> = frames.map(|site| self.frame(site)).collect();
-            if frames.is_empty() && point != fault.point {
-                frames.extend(
-                    self.assembly_place(point)
-                        .filter(|_| self.build.program.files.is_empty()),
-                );
-            }
-            for frame in frames {
-                lines.push(format!("  {verb} {frame}{times}"));
-                verb = "called from";
-            }
-            if self.build.program.files.is_empty() {
-                verb = "called from";
-            }
+        // Code that was inlined into itself gives the same frame many times over.
+        let frames: Vec<_> = stack
+            .flat_map(|(point, repeats)| {
+                let frames = self.frames(point, point == fault.point);
+                frames
+                    .into_iter()
+                    .map(move |frame| (frame, u64::from(repeats)))
+            })
+            .collect();
+        for (index, run) in frames.chunk_by(|left, right| left.0 == right.0).enumerate() {
+            let verb = if index == 0 { "in" } else { "called from" };
+            lines.push(match run.iter().map(|(_, repeats)| repeats).sum() {
+                1 => format!("  {verb} {}", run[0].0),
+                times => format!("  {verb} {} ({} calls deep)", run[0].0, grouped(times)),
+            });
         }
         if fault.omitted_calls > 0 {
             lines.push(format!(
@@ -139,19 +126,28 @@ impl Teller<'_> {
         lines.push(format!(
             "  on tile {}, in cycle {}: {}",
             unit.tile(),
-            self.last_cycle(),
+            grouped(self.simulator.now() - 1),
             self.instruction(fault.point)
         ));
         lines
     }
 
-    /// Only the user's own lines are worth naming.
-    fn frame(&self, site: &Site) -> String {
-        match site.origin {
-            Origin::User => format!("`{}` at {}", site.function, self.site_place(site)),
-            Origin::Driver => "the fragment's driver".into(),
-            Origin::Library => format!("the library's `{}`", site.function),
+    /// The functions that an instruction stands in, innermost first: the user's own, after the
+    /// library's where the fault is in there. Plain assembly has only its lines.
+    fn frames(&self, point: CodePoint, faulted: bool) -> Vec<String> {
+        if self.build.program.files.is_empty() {
+            return self.assembly_place(point).into_iter().collect();
         }
+        let frames = self
+            .sites(point)
+            .enumerate()
+            .filter_map(|(depth, site)| match site.origin {
+                Origin::User => Some(format!("`{}` at {}", site.function, self.site_place(site))),
+                _ if !faulted || depth > 0 => None,
+                Origin::Driver => Some("the fragment's driver".into()),
+                Origin::Library => Some(format!("the library's `{}`", site.function)),
+            });
+        frames.collect()
     }
 
     fn instruction(&self, point: CodePoint) -> String {
@@ -174,7 +170,10 @@ impl Teller<'_> {
             }
             _ => format!("{} units wait for one another in a circle", cycle.len()),
         };
-        let what = format!("deadlock in cycle {}: {cause}", self.last_cycle());
+        let what = format!(
+            "deadlock in cycle {}: {cause}",
+            grouped(self.simulator.now())
+        );
         let mut lines = self.heading(cycle.iter().chain(chain).map(|wait| wait.point), what);
         let tell = |wait: &Wait| {
             format!(

@@ -45,7 +45,7 @@ pub(crate) fn sentence(build: &Build, simulator: &Simulator) -> String {
         .unwrap_or(0);
     let subject = build
         .focus_name()
-        .map_or("The program".into(), |name| format!("`{name}`"));
+        .map_or("The program".into(), |name| format!("{name}()"));
     if most == 0 {
         return format!(
             "{subject} ran no instruction, in a run of {} cycles.",

@@ -209,7 +209,9 @@ impl Processor {
                     let word = world.network.pop(QueueId::Receive(self.tile).index(), now);
                     self.set(Reg::CSTI, word, 0);
                 }
-                limit = now + 1;
+                if op.receives || op.sends {
+                    limit = now + 1;
+                }
             } else if now >= limit {
                 break now;
             } else if now > next {

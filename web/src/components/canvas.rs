@@ -8,10 +8,10 @@
 use super::camera::Camera;
 use super::gesture::{Gesture, Item, Pointers};
 use dilp_engine::picture::{Point, Rect, Size};
-use gloo::events::EventListener;
 use std::cell::RefCell;
 use std::rc::Rc;
-use web_sys::Element;
+use wasm_bindgen::{JsCast, closure::Closure};
+use web_sys::{Element, ResizeObserver};
 use yew::prelude::*;
 
 /// Below this scale text cannot be read, and the style sheet leaves it out.
@@ -209,13 +209,21 @@ pub fn Canvas(props: &CanvasProps) -> Html {
         let rig = rig.clone();
         move |_| {
             rig.borrow_mut().fit(size);
-            let resized = EventListener::new(&gloo::utils::window(), "resize", move |_| {
+            let svg = rig.borrow().svg.cast::<Element>();
+            let refit = Closure::<dyn Fn()>::new(move || {
                 let mut rig = rig.borrow_mut();
                 if rig.camera.shows_all() {
                     rig.fit(size);
                 }
             });
-            || drop(resized)
+            let observer = ResizeObserver::new(refit.as_ref().unchecked_ref()).ok();
+            if let (Some(observer), Some(svg)) = (&observer, svg) {
+                observer.observe(&svg);
+            }
+            move || {
+                observer.iter().for_each(ResizeObserver::disconnect);
+                drop(refit);
+            }
         }
     });
     use_effect_with(props.reveal, {

@@ -4,10 +4,11 @@ use super::frame::{Frame, MOST_SLOTS, QueueFace, UnitFace};
 use crate::components::{Floor, TileBox, activity_class};
 use crate::state::Selection;
 use crate::views::graph::drawing::arrow;
-use dilp_engine::picture::{Arrow, Point, Size, shorten};
+use dilp_engine::picture::{Arrow, Point, Rect, Size, shorten};
 use dilp_machine::{Direction, Mesh, TileId, Unit};
 use dilp_simulator::QueueId;
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 use yew::prelude::*;
 
 const TILE: Size = Size {
@@ -26,37 +27,100 @@ const LINK_SLOTS: usize = 4;
 const PROCESSOR_TOP: f32 = 6.0;
 const SWITCH_TOP: f32 = 110.0;
 
-pub fn floor(mesh: Mesh) -> Floor {
-    Floor {
-        mesh,
-        tile: TILE,
-        gap: GAP,
-        switch: Point {
-            x: TILE.width / 2.0,
-            y: SWITCH_TOP,
-        },
-    }
+/// The part of the mesh that is drawn: the smallest rectangle that holds all the code.
+pub struct Board<'a> {
+    frame: &'a Frame,
+    floor: Floor,
+    rows: RangeInclusive<usize>,
+    cols: RangeInclusive<usize>,
 }
 
-pub fn board(frame: &Frame, selection: Selection) -> Html {
-    let floor = floor(frame.mesh);
-    let face = |unit: Unit| &frame.units[unit.index()];
-    let has_code = |tile| face(Unit::Processor(tile)).has_code || face(Unit::Switch(tile)).has_code;
-    let tile = |tile: TileId| {
-        let unit = |unit| html! { <UnitBox {unit} face={face(unit).clone()} lit={face(unit).source.is_lit(selection)} /> };
-        html! {
-            <TileBox {floor} {tile} partition={frame.partitions[tile.index()]} idle={!has_code(tile)}
-                selected={selection.tile == Some(tile)}>
-                { unit(Unit::Processor(tile)) }
-                { unit(Unit::Switch(tile)) }
-            </TileBox>
+impl<'a> Board<'a> {
+    pub fn new(frame: &'a Frame) -> Board<'a> {
+        let mesh = frame.mesh;
+        let span = |place: fn(Mesh, TileId) -> usize| {
+            let places = mesh
+                .tiles()
+                .filter(|&tile| frame.has_code(tile))
+                .map(|tile| place(mesh, tile));
+            places.clone().min().unwrap_or(0)..=places.max().unwrap_or(0)
+        };
+        let floor = Floor {
+            mesh,
+            tile: TILE,
+            gap: GAP,
+            switch: Point::default(),
+        };
+        Board {
+            frame,
+            floor,
+            rows: span(Mesh::row),
+            cols: span(Mesh::col),
         }
-    };
-    html! {
-        <g class="board">
-            <g>{ for frame.mesh.tiles().map(tile) }</g>
-            for face in &frame.queues { <QueueStrip {floor} face={face.clone()} /> }
-        </g>
+    }
+
+    fn shows(&self, tile: TileId) -> bool {
+        let mesh = self.frame.mesh;
+        self.rows.contains(&mesh.row(tile)) && self.cols.contains(&mesh.col(tile))
+    }
+
+    /// How many tiles are left out.
+    pub fn hidden(&self) -> usize {
+        self.frame
+            .mesh
+            .tiles()
+            .filter(|&tile| !self.shows(tile))
+            .count()
+    }
+
+    /// From the floor's coordinates to the picture's.
+    fn shift(&self) -> Point {
+        let first = self.frame.mesh.tile(*self.rows.start(), *self.cols.start());
+        let Point { x, y } = self.floor.rect(first).corner;
+        Point { x: -x, y: -y }
+    }
+
+    pub fn rect(&self, tile: TileId) -> Option<Rect> {
+        let corner = self.floor.rect(tile).corner + self.shift();
+        self.shows(tile).then_some(Rect { corner, size: TILE })
+    }
+
+    pub fn size(&self) -> Size {
+        let last = self
+            .rect(self.frame.mesh.tile(*self.rows.end(), *self.cols.end()))
+            .unwrap_or_default();
+        Size {
+            width: last.right(),
+            height: last.bottom(),
+        }
+    }
+
+    pub fn draw(&self, selection: Selection) -> Html {
+        let Board { frame, floor, .. } = *self;
+        let unit = |unit: Unit| {
+            let face = frame.units[unit.index()].clone();
+            html! { <UnitBox {unit} lit={face.source.is_lit(selection)} {face} /> }
+        };
+        let tile = |tile: TileId| {
+            html! {
+                <TileBox {floor} {tile} partition={frame.partitions[tile.index()]}
+                    idle={!frame.has_code(tile)} selected={selection.tile == Some(tile)}>
+                    { unit(Unit::Processor(tile)) }
+                    { unit(Unit::Switch(tile)) }
+                </TileBox>
+            }
+        };
+        let ends = |id: QueueId| [id.writer(), id.reader(frame.mesh)].map(Unit::tile);
+        let queues = frame
+            .queues
+            .iter()
+            .filter(|face| ends(face.id).into_iter().all(|tile| self.shows(tile)));
+        html! {
+            <g class="board" transform={format!("translate({} {})", self.shift().x, self.shift().y)}>
+                <g>{ for frame.mesh.tiles().filter(|&tile| self.shows(tile)).map(tile) }</g>
+                for face in queues { <QueueStrip {floor} face={face.clone()} /> }
+            </g>
+        }
     }
 }
 

@@ -5,7 +5,9 @@ use crate::views::mesh::partition_on;
 use crate::worker::{Query, Work};
 use dilp_compiler::records::NodeId;
 use dilp_engine::{Breakpoint, Build, Search, Session, describe_wait, grouped};
-use dilp_machine::{CodePoint, Cycle, DATA_BASE, Mesh, Printer, Program, Unit, double, single};
+use dilp_machine::{
+    CodePoint, Cycle, DATA_BASE, Mesh, Printer, Program, TileId, Unit, double, single,
+};
 use dilp_simulator::{Activity, Outcome, QueueId, Simulator, UnitView, Wait};
 use serde::{Deserialize, Serialize};
 
@@ -77,6 +79,14 @@ pub struct WordFace {
     pub text: String,
     /// False while it is still being computed, or on its way.
     pub arrived: bool,
+}
+
+impl Frame {
+    pub fn has_code(&self, tile: TileId) -> bool {
+        [Unit::Processor(tile), Unit::Switch(tile)]
+            .iter()
+            .any(|unit| self.units[unit.index()].has_code)
+    }
 }
 
 impl Source {

@@ -16,6 +16,7 @@ pub use waits::WaitsQuery;
 
 use crate::components::{Canvas, Choice, NumberField, Player, Segments, Toggle};
 use crate::state::{Action, Selection, Store, use_query, use_store};
+use board::Board;
 use dilp_engine::{Breakpoint, grouped};
 use dilp_machine::{Cycle, Mesh, Parameter, TileId};
 use frame::{Frame, Goal, Trouble};
@@ -61,7 +62,6 @@ pub fn RunTab() -> Html {
         .selection
         .tile
         .filter(|tile| tile.index() < frame.mesh.tile_count());
-    let onpick = store.callback(|picked: Option<usize>| select_tile(picked.map(TileId::new)));
     let spans = SPANS.map(|span| (span, format!("{} cycles", grouped(span))));
     let spans: Vec<_> = spans
         .into_iter()
@@ -76,11 +76,7 @@ pub fn RunTab() -> Html {
             </div>
             <div class="toolbar"><Jumps {cycle} />{ experiments(&store, frame.mesh, tile) }</div>
             <div class="split">
-                <div class="main">
-                    <Canvas size={board::floor(frame.mesh).size()} label="The processors, switches and queues" {onpick}>
-                        { board::board(&frame, store.selection) }
-                    </Canvas>
-                </div>
+                { machine(&store, &frame, tile) }
                 if tile.is_some() || frame.trouble.is_some() {
                     <aside class="side" tabindex="0" aria-label="Details">
                         if stuck { <Story {cycle} /> }
@@ -100,6 +96,22 @@ pub fn RunTab() -> Html {
                 if pane == Pane::Timeline { <Timeline {cycle} {last} span={*span} /> }
                 if pane == Pane::Waits { <Ring {frame} /> }
             </div>
+        </div>
+    }
+}
+
+fn machine(store: &Store, frame: &Frame, tile: Option<TileId>) -> Html {
+    let board = Board::new(frame);
+    let onpick = store.callback(|picked: Option<usize>| select_tile(picked.map(TileId::new)));
+    html! {
+        <div class="main">
+            <Canvas size={board.size()} label="The processors, switches and queues" {onpick}
+                reveal={tile.and_then(|tile| board.rect(tile))}>
+                { board.draw(store.selection) }
+            </Canvas>
+            if board.hidden() > 0 {
+                <p class="caption">{ format!("Not drawn, having no code: {} of the {} tiles.", board.hidden(), frame.mesh.tile_count()) }</p>
+            }
         </div>
     }
 }

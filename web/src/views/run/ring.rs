@@ -201,7 +201,7 @@ pub fn story(store: &Store, model: &WaitsModel) -> Html {
             <ol>for sentence in &model.story { <li>{ sentence }</li> }</ol>
             <p>{ moral }</p>
             if model.some_link_is_full && can_deepen {
-                <button class="primary" onclick={deepen}>{ format!("Deepen the queues to {deeper} words") }</button>
+                <button class="primary" onclick={deepen}>{ format!("Deepen the links to {deeper}") }</button>
             }
             { for model.reorderings.iter().map(reorder) }
         </div>

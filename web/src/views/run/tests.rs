@@ -26,8 +26,10 @@ async fn press(page: &Mounted, selector: &str) {
 #[wasm_bindgen_test]
 async fn a_compiled_program_shows_its_units_queues_and_timeline() {
     let page = mount(complex_filter(), Tab::Run);
-    assert_eq!(page.find(".unit").await.len(), 8);
-    assert_eq!(page.find(".queue").await.len(), 16);
+    let tiles = page.find(".tile").await.len();
+    assert!(tiles > 1);
+    assert_eq!(page.find(".unit").await.len(), 2 * tiles);
+    assert_eq!(page.find(".queue-name").await.len(), 2 * tiles);
     assert!(!texts(&page, ".unit.doing-busy .instruction").await[0].is_empty());
     assert!(
         texts(&page, ".timeline-key li")

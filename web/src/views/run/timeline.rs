@@ -69,12 +69,9 @@ impl Query for TimelineQuery {
                 .zip(issues)
                 .flat_map(|(cycle, points)| points.into_iter().map(move |point| (cycle, point)))
             {
-                let name = printer
-                    .instruction(point)
-                    .split(' ')
-                    .next()
-                    .unwrap_or_default()
-                    .into();
+                let text = printer.instruction(point);
+                let first = text.split(' ').next().unwrap_or_default();
+                let name = if text.contains("->") { "route" } else { first }.into();
                 let row = model.rows.iter().position(|&unit| unit == point.unit);
                 model.cells.extend(row.map(|row| Cell {
                     row,
@@ -221,7 +218,7 @@ pub fn Timeline(&TimelineProps { cycle, last, span }: &TimelineProps) -> Html {
 fn name(unit: Unit) -> String {
     match unit {
         Unit::Processor(tile) => format!("tile {tile}"),
-        Unit::Switch(_) => "switch".into(),
+        Unit::Switch(_) => unit.to_string(),
     }
 }
 

@@ -134,7 +134,7 @@ impl Teller<'_> {
         {
             model.nodes.push(self.instruction(Role::Releaser, releaser));
             sentence += &format!(
-                "; that is its instruction {}, and it stands at {}",
+                " in its instruction {}; but it stands at {}",
                 releaser.index + 1,
                 blocked.index + 1
             );
