@@ -186,7 +186,7 @@ fn partition_if_it_gains(
         .iter()
         .filter(|inst| region::needs_critical_tile(inst))
         .count();
-    let promising = hottest.insts.len() >= FEWEST_NODES.max(3 * accesses) && hottest.count >= 8.0;
+    let promising = hottest.insts.len() >= FEWEST_NODES.max(3 * accesses);
     if by_estimate && !promising && !must_split {
         return None;
     }

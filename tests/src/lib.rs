@@ -1,4 +1,6 @@
 //! Cases as data, and tests that cross crates.
 
 #[cfg(test)]
+mod back_end;
+#[cfg(test)]
 mod machine;

@@ -121,10 +121,15 @@ impl Task<'_> {
         } else {
             self.graph.nodes.len()
         };
-        let affordable = search.budget / USUAL_STEPS / nodes_a_move.max(1);
+        let (mut cooling, mut budget) = (search.cooling, search.budget);
+        // A greedy schedule is worth polishing, but not melting.
+        if search.greedy_start && self.objective != Objective::Pace {
+            (cooling.start, budget) = (cooling.start / 10.0, budget / 4);
+        }
+        let affordable = budget / USUAL_STEPS / nodes_a_move.max(1);
         let moves_per_step = (state.free.len() * self.partitions).min(affordable.max(1));
         Annealer {
-            cooling: search.cooling,
+            cooling,
             moves_per_step,
             random: search.random,
         }

@@ -255,8 +255,9 @@ fn decide(
 ) -> Decision {
     let mut anneal = |task: &Task| {
         let budget = (BUDGET * share.sqrt()) as usize;
+        let cooling = context.options.cooling;
         task.anneal(Search {
-            cooling: context.options.cooling,
+            cooling,
             greedy_start: method.greedy_start,
             budget,
             random,

@@ -6,7 +6,7 @@ use super::{Context, Outcome, Region, needs_critical_tile};
 use crate::anneal::Random;
 use crate::code::{Code, Kind, Label};
 use crate::graph::{Graph, Role};
-use crate::options::{Cooling, PartitionCost};
+use crate::options::PartitionCost;
 use crate::partition::{Decision, Objective, Search, Task};
 use crate::records::{Pace, PaceLimit};
 use crate::registers::REGISTERS;
@@ -17,6 +17,8 @@ use rand::SeedableRng;
 
 /// How many nodes the annealer may cost for one number of tiles.
 const BUDGET: usize = 1_200_000;
+/// Overlapping the iterations of a longer body gains little over partitioning it.
+const MOST_NODES: usize = 400;
 /// More tiles must promise to take at most this much of the time that fewer do.
 pub const CLEAR_GAIN: f64 = 0.88;
 /// About how many iterations a loop of unknown length leaves to the critical tile.
@@ -57,6 +59,9 @@ pub struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     pub fn new(code: &mut Code, label: Label, context: Context<'a>) -> Option<Candidate<'a>> {
+        if code.blocks[label].insts.len() > MOST_NODES {
+            return None;
+        }
         let steady = SteadyLoop::new(code, label, context)?;
         let recurrences = Recurrences::new(&steady.graph, |_, _| 0);
         let spilled = context.liveness.live_in[label].iter().filter(|var| {
@@ -158,16 +163,7 @@ impl<'a> Candidate<'a> {
             let crossings = super::crossings(&rules, &corner);
             let task = self.task(&corner, &crossings);
             let greedy_start = options.techniques.good_start;
-            // A good start is only worth having if it is not melted at once.
-            let warmth = if greedy_start && task.objective != Objective::Pace {
-                0.1
-            } else {
-                0.6
-            };
-            let cooling = Cooling {
-                start: options.cooling.start * warmth,
-                ..options.cooling
-            };
+            let cooling = options.cooling;
             let random = &mut Random::seed_from_u64(options.seed);
             let annealing = task.anneal(Search {
                 cooling,

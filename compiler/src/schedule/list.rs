@@ -14,6 +14,8 @@ use smallvec::SmallVec;
 const LOOK_BACK: u32 = 32;
 /// How many free slots an instruction passes over to send its own result.
 const TRIES: usize = 3;
+/// How long a loop may put off a send before its interval is given up.
+const LATEST_SEND: u32 = 48;
 /// How long a word may block `$csti` for the sake of being read direct.
 const DIRECT_WAIT: u32 = 5;
 
@@ -372,7 +374,7 @@ impl<'a> Scheduler<'a> {
             cycle = self.resources.slots[tile.index()].next_free(cycle)?;
             if self
                 .interval
-                .is_some_and(|interval| cycle >= from + interval)
+                .is_some_and(|interval| cycle >= from + interval.min(LATEST_SEND))
             {
                 return None;
             }

@@ -181,7 +181,7 @@ pub fn schedule_loop(job: &Job, rules: &Rules, longest: u32) -> Option<Schedule>
                 .filter(|&(best, _)| best <= pace)
                 .or(Some((pace, schedule)));
         }
-        interval += 1 + interval / 24;
+        interval += 1 + interval / 16;
     }
     best.map(|(_, schedule)| schedule)
 }

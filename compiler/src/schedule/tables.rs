@@ -85,28 +85,38 @@ impl Queue {
     }
 
     /// The entry and exit of the word with this number, counting on through the repetitions.
-    fn nth(&self, number: i64) -> Option<[i64; 2]> {
-        let count = self.stays.len() as i64;
-        let (index, shift) = match self.interval {
-            Some(interval) => (
-                number.rem_euclid(count),
-                number.div_euclid(count) * i64::from(interval),
-            ),
-            None => (number, 0),
-        };
-        let stay = self.stays.get(usize::try_from(index).ok()?)?;
-        Some([stay.enters, stay.leaves].map(|cycle| i64::from(cycle) + shift))
+    fn nth(&self, mut number: i64) -> Option<(i64, i64)> {
+        let (count, mut shift) = (self.stays.len() as i64, 0);
+        if !(0..count).contains(&number) {
+            shift = number.div_euclid(count) * i64::from(self.interval?);
+            number = number.rem_euclid(count);
+        }
+        let Stay { enters, leaves } = self.stays[number as usize];
+        Some((i64::from(enters) + shift, i64::from(leaves) + shift))
+    }
+
+    fn in_order(&self, first: i64) -> bool {
+        match (self.nth(first), self.nth(first + 1)) {
+            (Some(one), Some(next)) => one.0 < next.0 && one.1 < next.1,
+            _ => true,
+        }
+    }
+
+    /// Whether a word has left before the one that needs its slot enters.
+    fn makes_room(&self, word: i64) -> bool {
+        match (self.nth(word), self.nth(word + self.depth)) {
+            (Some((_, leaves)), Some((enters, _))) => leaves < enters,
+            _ => true,
+        }
     }
 
     pub fn insert(&mut self, stay: Stay) -> bool {
         let (index, stay) = self.locate(stay);
         self.stays.insert(index, stay);
-        let pair = |first: i64, gap: i64| self.nth(first).zip(self.nth(first + gap));
-        let in_order =
-            |first| pair(first, 1).is_none_or(|(one, next)| one[0] < next[0] && one[1] < next[1]);
-        let has_room = |first| pair(first, self.depth).is_none_or(|(one, later)| one[1] < later[0]);
         let at = index as i64;
-        let fits = in_order(at - 1) && in_order(at) && (at - self.depth..=at).all(has_room);
+        let fits = self.in_order(at - 1)
+            && self.in_order(at)
+            && (at - self.depth..=at).all(|word| self.makes_room(word));
         if !fits {
             self.stays.remove(index);
         }
