@@ -1,8 +1,8 @@
 // Nothing typed is lost, and links restore everything.
 
-import { deflateSync } from "node:zlib";
+import { deflateSync, inflateSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { Explorer, test } from "./explorer";
+import { Explorer, TABS, test } from "./explorer";
 
 const MINE = "mine = a*b + c*d;";
 
@@ -103,4 +103,21 @@ test("the page works offline after one visit", async ({ explorer, page, context 
   await page.reload();
   await explorer.paste(MINE);
   await expect(explorer.output).toHaveValue(/mine/);
+});
+
+test("a link that points at nothing still opens every tab", async ({ explorer, page }) => {
+  const packed = (await explorer.link()).split("#v1.")[1] ?? "";
+  const link = JSON.parse(inflateSync(Buffer.from(packed, "base64url")).toString());
+  link.compiler = "0.0.1";
+  link.snapshot.selection = { line: 9999, node: 99999, tile: 200, block: 999 };
+  link.snapshot.cycle = 1e15;
+  link.snapshot.request.options.pins = [{ node: 99999, partition: 999 }];
+  link.snapshot.request.options.swaps = [[0, 200]];
+  await explorer.open(`./#v1.${deflateSync(JSON.stringify(link)).toString("base64url")}`);
+  for (const tab of TABS) {
+    await explorer.show(tab);
+    await expect(explorer.stage.locator(".view").first()).toBeVisible();
+    await explorer.settle();
+  }
+  await expect(page.getByRole("alert")).toContainText("made by version 0.0.1");
 });

@@ -38,7 +38,7 @@ pub fn lasting() -> Option<Storage> {
     window().local_storage().ok()?
 }
 
-fn of_this_tab() -> Option<Storage> {
+pub fn of_this_tab() -> Option<Storage> {
     window().session_storage().ok()?
 }
 

@@ -48,7 +48,6 @@ pub fn problems(store: &Store) -> &[Diagnostic] {
 }
 
 fn listener(store: Store, functions: UseStateSetter<Vec<String>>) -> Closure<dyn Fn(String)> {
-    let known = RefCell::new(Vec::new());
     Closure::new(move |message: String| {
         match serde_json::from_str(&message).expect("the editor sends a Message") {
             Message::Typed(text) => {
@@ -61,19 +60,7 @@ fn listener(store: Store, functions: UseStateSetter<Vec<String>>) -> Closure<dyn
                     ..Selection::default()
                 }));
             }
-            Message::Functions(names) => {
-                let mut gone = known.replace(names.clone());
-                gone.retain(|name| !names.contains(name));
-                // The focus ends with its function, as when another program is pasted.
-                store.dispatch(Action::Type(Box::new(move |request| {
-                    request
-                        .options
-                        .c
-                        .focus
-                        .take_if(|focus| gone.contains(focus));
-                })));
-                functions.set(names);
-            }
+            Message::Functions(names) => functions.set(names),
             Message::Focus(name) => store.edit(|request| {
                 request.forget_handwork();
                 let focus = &mut request.options.c.focus;

@@ -1,5 +1,6 @@
 //! The frame of the page: everything around the tabs.
 
+mod crash;
 mod drafts;
 mod editor;
 pub mod glue;
@@ -15,6 +16,7 @@ mod splitter;
 mod stage;
 mod start;
 
+pub use crash::report_panic;
 pub use guesses::ExpandQuery;
 
 use crate::lessons::{LessonCard, pointed_at};

@@ -1,5 +1,6 @@
 //! Decides what the page opens on, and follows links that arrive later.
 
+use super::crash;
 use super::drafts::{Draft, Place};
 use super::link::{Link, LinkError};
 use crate::examples::EXAMPLES;
@@ -50,6 +51,9 @@ pub fn start() -> Start {
     if let Some(link) = link {
         state.notice = link.caveat();
         state.open(link.snapshot, None);
+    } else if crash::just_happened() {
+        state.notice = Some("Your text is under Drafts.".into());
+        state.open(EXAMPLES[0].snapshot(), Some(EXAMPLES[0].hint));
     } else if let Some(place) = Place::recall() {
         draft = place.draft;
         state.open(place.snapshot, None);

@@ -50,6 +50,18 @@ pub fn set_source(request: &mut Request, text: String) {
                 .is_some_and(|word| word.starts_with(|first: char| first.is_ascii_digit()))
     });
     request.name = if is_assembly { "main.s" } else { "main.c" }.into();
+    // The focus ends with its function, as when another program is pasted.
+    request
+        .options
+        .c
+        .focus
+        .take_if(|name| !calls_or_defines(&text, name));
     request.source = text;
     request.forget_handwork();
+}
+
+fn calls_or_defines(text: &str, function: &str) -> bool {
+    let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut before_brackets = text.split('(').map(str::trim_end);
+    before_brackets.any(|before| before.rsplit(|letter| !in_name(letter)).next() == Some(function))
 }
