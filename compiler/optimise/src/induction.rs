@@ -192,8 +192,12 @@ impl Counter {
             let gap = (ahead - self.lead) * self.step.signum();
             (gap >= 0 && gap % stride == 0).then_some(gap / stride)?
         } else {
-            let first = self.read(function.bits(init)? + self.lead);
-            let gap = (self.known_bound(function)? - first) * self.step.signum();
+            let ahead = match (function.bits(init), self.known_bound(function)) {
+                (Some(init), Some(bound)) => bound - self.read(init + self.lead),
+                _ if self.is_unsigned() => return None,
+                _ => function.difference(self.bound?, init)? - self.lead,
+            };
+            let gap = ahead * self.step.signum();
             ((gap + i64::from(self.is_inclusive())).max(0) + stride - 1) / stride
         };
         u32::try_from(further + 1).ok()

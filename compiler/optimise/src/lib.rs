@@ -1,6 +1,7 @@
 //! The machine-independent passes of the DILP compiler.
 
 mod alias;
+mod bounds;
 mod calls;
 mod carry;
 mod clean;
@@ -10,11 +11,13 @@ mod effects;
 mod flatten;
 mod groups;
 mod hoist;
+mod increments;
 mod induction;
 mod inline;
 mod jam;
 mod narrow;
 mod number;
+mod preload;
 mod promote;
 mod prune;
 mod reassociate;
@@ -75,10 +78,7 @@ const HOT_SHARE: f64 = 0.002;
 pub fn simplify(module: &mut Module, options: &Options, observer: Observer) {
     prune::remove_unused(module);
     let mut passes = Passes::new(module, observer);
-    passes.each("promote", |function, context| {
-        registers(function, context);
-        false
-    });
+    passes.each_in_place("promote", registers);
     passes.whole("inline", |module, effects| {
         inline::run(module, effects, Policy::Static);
         prune::remove_unused(module);
@@ -92,7 +92,7 @@ pub fn simplify(module: &mut Module, options: &Options, observer: Observer) {
         rotate::run(function);
         true
     });
-    passes.each("flatten", |function, context| {
+    passes.each_in_place("flatten", |function, context| {
         for _ in 0..FLATTEN_ROUNDS {
             if !flatten::run(function, context, options.keep_integer_loops) {
                 break;
@@ -100,7 +100,6 @@ pub fn simplify(module: &mut Module, options: &Options, observer: Observer) {
             tidy(function, context);
             registers(function, context);
         }
-        false
     });
     passes.each("hoist", hoist_and_promote);
     passes.each("narrow", |function, _| narrow::run(function));
@@ -119,7 +118,7 @@ pub fn clean_up(module: &mut Module, functions: &[FuncId]) {
     }
 }
 
-/// The passes that the profile steers. They keep its counts in step.
+/// The passes that the profile steers. They and all later ones keep its counts in step.
 pub fn tune(module: &mut Module, options: &Options, observer: Observer) {
     tune_branches(module, options, observer);
     tune_loops(module, options, observer);
@@ -137,24 +136,7 @@ pub fn inline_hot(module: &mut Module, observer: Observer) {
 /// The first half of [`tune`], which leaves loops and addresses in their plain shape.
 pub fn tune_branches(module: &mut Module, options: &Options, observer: Observer) {
     inline_hot(module, observer);
-    straighten(&mut Passes::new(module, observer), options);
-}
-
-/// The second half of [`tune`].
-pub fn tune_loops(module: &mut Module, options: &Options, observer: Observer) {
-    reshape(Passes::new(module, observer), options);
-}
-
-/// What [`tune`] does inside one function.
-pub fn tune_function(module: &mut Module, id: FuncId, options: &Options) {
-    let observer = &mut |_, _: &Module| {};
     let mut passes = Passes::new(module, observer);
-    passes.only = Some(id);
-    straighten(&mut passes, options);
-    reshape(passes, options);
-}
-
-fn straighten(passes: &mut Passes, options: &Options) {
     passes.each("hoist-hot", hoist_and_promote);
     passes.each("reciprocal", |function, _| reciprocal::run(function));
     if options.selects {
@@ -162,33 +144,29 @@ fn straighten(passes: &mut Passes, options: &Options) {
     }
 }
 
-fn reshape(mut passes: Passes, options: &Options) {
-    let hot = HOT_SHARE * work(passes.module);
+/// The second half of [`tune`], which reshapes loops for the tile that runs them.
+pub fn tune_loops(module: &mut Module, options: &Options, observer: Observer) {
+    let hot = HOT_SHARE * work(module);
+    let mut passes = Passes::new(module, observer);
     if options.outer_loops {
-        passes.each("jam", |function, context| {
+        passes.each_in_place("jam", |function, context| {
             if jam::run(function, context, hot) {
                 tidy(function, context);
                 hoist::run(function, context);
             }
-            false
         });
     }
     passes.each("strength", |function, _| strength::run(function));
     passes.each("carry", carry::run);
-    passes.each("sink", |function, _| {
-        sink::run(function);
-        false
-    });
-    passes.each("reassociate", |function, _| {
-        reassociate::run(function);
-        false
-    });
+    passes.each_in_place("sink", |function, _| sink::run(function));
+    passes.each_in_place("reassociate", |function, _| reassociate::run(function));
 }
 
-/// Unrolls the hot inner loops that `keep` does not claim. It is the last pass.
+/// Unrolls the hot inner loops that `keep` does not claim, and readies all for scheduling.
 pub fn unroll(module: &mut Module, options: &Options, keep: Keep, observer: Observer) {
     let hot = HOT_SHARE * work(module);
-    Passes::new(module, observer).each("unroll", |function, context| {
+    let mut passes = Passes::new(module, observer);
+    passes.each_in_place("unroll", |function, context| {
         let loops = Flow::new(function).loops;
         let headers = loops.iter().map(|(_, body)| body.header);
         let kept: Vec<_> = headers.filter(|&header| keep(function, header)).collect();
@@ -200,8 +178,9 @@ pub fn unroll(module: &mut Module, options: &Options, keep: Keep, observer: Obse
             sink::run(function);
             reassociate::run(function);
         }
-        false
     });
+    passes.each_in_place("preload", preload::run);
+    passes.each_in_place("increments", |function, _| increments::run(function, keep));
 }
 
 /// Runs named passes and shows each one's result.
@@ -209,7 +188,6 @@ struct Passes<'a> {
     module: &'a mut Module,
     effects: Effects,
     observer: Observer<'a>,
-    only: Option<FuncId>,
 }
 
 impl<'a> Passes<'a> {
@@ -218,7 +196,6 @@ impl<'a> Passes<'a> {
             effects: Effects::new(module),
             module,
             observer,
-            only: None,
         }
     }
 
@@ -229,13 +206,18 @@ impl<'a> Passes<'a> {
         (self.observer)(name, self.module);
     }
 
+    /// A pass over each function that leaves nothing to fold.
+    fn each_in_place(&mut self, name: &'static str, pass: impl Fn(&mut Function, Context)) {
+        self.each(name, |function, context| {
+            pass(function, context);
+            false
+        });
+    }
+
     /// A pass over each function, which says whether it has left something to fold.
     fn each(&mut self, name: &'static str, pass: impl Fn(&mut Function, Context) -> bool) {
         let context = self.effects.context(&self.module.globals);
-        for (id, function) in &mut self.module.functions {
-            if self.only.is_some_and(|only| only != id) {
-                continue;
-            }
+        for function in self.module.functions.values_mut() {
             let blocks = function.blocks.len();
             if pass(function, context) {
                 tidy(function, context);

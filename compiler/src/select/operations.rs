@@ -233,11 +233,11 @@ impl Selector<'_> {
         only_tested
             && !self.function.ty(value.args[0]).is_float()
             && self
-                .integer_test(compare, [value.args[0], value.args[1]])
+                .integer_test(condition, compare, [value.args[0], value.args[1]])
                 .inverted
     }
 
-    fn integer_test(&self, compare: Compare, [x, y]: [ValueId; 2]) -> IntegerTest {
+    fn integer_test(&self, inst: ValueId, compare: Compare, [x, y]: [ValueId; 2]) -> IntegerTest {
         let less = if matches!(compare, Compare::Lt | Compare::Le) {
             Slt
         } else {
@@ -265,7 +265,9 @@ impl Selector<'_> {
             }
             Compare::Eq | Compare::Ne => test(Xor, x, Second::Value(y), compare == Compare::Eq),
             Compare::Lt | Compare::LtUnsigned => {
-                match next(x).filter(|_| self.function.bits(x) != Some(0)) {
+                // Undoing an inversion costs an instruction each time, and a constant only a register.
+                let only_tested = self.reads[inst] == self.tested[inst];
+                match next(x).filter(|_| only_tested && self.function.bits(x) != Some(0)) {
                     Some(next) => test(immediate_form, y, next, true),
                     None => test(less, x, Second::Value(y), false),
                 }
@@ -300,7 +302,7 @@ impl Selector<'_> {
                 first,
                 second,
                 inverted,
-            } = self.integer_test(compare, args);
+            } = self.integer_test(inst, compare, args);
             match second {
                 Second::Value(zero) if opcode == Xor && self.function.bits(zero) == Some(0) => {
                     self.copy(raw, first)

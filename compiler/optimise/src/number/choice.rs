@@ -20,7 +20,9 @@ impl Numbering<'_> {
             match difference {
                 _ if is_float => None,
                 // Addresses in one object do not wrap.
-                Some(gap) if gap == 0 || is_equality || is_fixed(x) => {
+                Some(gap)
+                    if gap == 0 || is_equality || is_fixed(x) || self.stays_natural(y, gap) =>
+                {
                     Some(compare.evaluate(Type::I64, gap.wrapping_add(1 << 32), 1 << 32))
                 }
                 _ if is_equality && is_fixed(x) && self.function.bits(y) == Some(0) => {
@@ -48,8 +50,28 @@ impl Numbering<'_> {
         (bits == 0 && self.has_one_use(x)).then(|| self.compare(compare, left, right))
     }
 
-    /// The comparison that holds when `test` does not.
+    /// Whether neither the `I32` nor its sum with `gap` can be negative or wrap.
+    fn stays_natural(&self, value: ValueId, gap: i64) -> bool {
+        let range = self.range(value);
+        self.function.ty(value) == Type::I32
+            && range.low + gap.min(0) >= 0
+            && range.high + gap <= i32::MAX.into()
+    }
+
+    /// The test that holds when the truth value does not, where that takes no more operations.
     pub(super) fn invert(&mut self, test: ValueId) -> Option<ValueId> {
+        for (binary, dual) in [(Binary::And, Binary::Or), (Binary::Or, Binary::And)] {
+            let is_comparison =
+                |it| matches!(self.function.op(it), Op::Compare(_)) && self.has_one_use(it);
+            if let Some((x, y)) = self.function.operands(test, binary)
+                && self.has_one_use(test)
+                && is_comparison(x)
+                && is_comparison(y)
+            {
+                let (x, y) = (self.invert(x)?, self.invert(y)?);
+                return Some(self.binary(dual, x, y));
+            }
+        }
         let Op::Compare(compare) = self.function.op(test) else {
             return None;
         };

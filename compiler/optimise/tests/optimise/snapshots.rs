@@ -61,5 +61,7 @@ snapshots! {
     carry: "int f(int n) { for (int i = 1; i < 999; i++) x[i] += x[i - 1]; return 0; }",
     sink: "int f(int n) { int last = 0; for (int i = 0; i < 999; i++) total += a[i], last = a[i] * n; return last; }",
     reassociate: "int f(int n) { for (int i = 0; i < 999; i++) n = n + a[i] + b[i] + 1; return n; }",
+        preload: "int f(int n) { for (int i = 0; i < 998; i++) if (a[i] == 5) total = total * 3 / n; return 0; }",
+    increments: "int f(int n) { int i = 0; do b[i] = i + 1, total ^= i; while (a[++i] != n); return i + 4; }",
     unroll: "int f(int n) { for (int i = 0; i < n * 8; i++) a[i] = b[i] + b[i + 1]; return 0; }",
 }

@@ -1,9 +1,8 @@
 //! If-conversion: a short branch becomes selects where running both arms costs less than
 //! mispredicting, and the branches of `&&` and `||` become one.
 
-mod bounds;
-
 use crate::alias::{Aliases, Object, Place, is_volatile};
+use crate::bounds::accesses_in_bounds;
 use crate::code::{Appender, Emit, Inspect, inherit_name};
 use crate::effects::Context;
 use crate::promote::moved_type;
@@ -31,7 +30,7 @@ pub fn run(function: &mut Function, context: Context) -> bool {
     let flow = Flow::new(function);
     let aliases = Aliases::new(function, &flow.cfg, context);
     let mut converter = Converter {
-        in_bounds: bounds::accesses_in_bounds(function, &flow, &aliases),
+        in_bounds: accesses_in_bounds(function, &flow, &aliases),
         bonuses: SecondaryMap::new(),
         aliases,
         function,
