@@ -315,6 +315,13 @@ impl Unit<'_> {
 
     fn record(&self, module: &Module, options: &Options, records: &mut Records) {
         let first = records.regions.len();
+        let name = &*self.memory.function.name;
+        let replicated = self.team.and_then(|_| {
+            records
+                .regions
+                .iter()
+                .position(|region| region.function == name)
+        });
         records.regions.extend(self.regions.iter().map(|region| {
             RegionRecord {
                 function: self.memory.function.name.to_string(),
@@ -344,7 +351,7 @@ impl Unit<'_> {
             let block = describer.block(&self.code.blocks[outcome.label], outcome);
             records.blocks.push(BlockRecord {
                 in_focus: self.in_focus,
-                region: region.map(|region| first + region),
+                region: region.map(|region| first + region).or(replicated),
                 ..block
             });
         }

@@ -20,12 +20,14 @@ pub fn report(chooser: &Chooser, choice: Option<&Choice>) -> Report {
         return report;
     };
     report.team = Some(choice.model.team);
-    report.loops.extend(loops.iter().map(|it| ReplicatedLoop {
-        function: chooser.module.functions[it.function].name.clone(),
-        site: it.site,
-        cycles: it.figures.launches * choice.model.alone(it),
-        sequential_cycles: it.figures.launches * it.figures.sequential(),
-    }));
+    report
+        .loops
+        .extend(loops.iter().enumerate().map(|(index, it)| ReplicatedLoop {
+            function: crate::report::team_name(&chooser.module.functions[it.function].name, index),
+            site: it.site,
+            cycles: it.figures.launches * choice.model.alone(it),
+            sequential_cycles: it.figures.launches * it.figures.sequential(),
+        }));
     let sizes = chooser.sizes(loops.iter().copied());
     report.arrays.extend(
         sizes

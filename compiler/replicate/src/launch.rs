@@ -8,6 +8,7 @@ use crate::candidate::{Candidate, Fold, LiveOut, Use};
 use crate::choose::Choice;
 use crate::data::{self, PlanShape, Records, plan_bit};
 use crate::outline::{Inputs, Outliner, Outputs};
+use crate::report::team_name;
 use crate::runtime::layout::{ArrayField, Field, PlanField, UseField};
 use crate::runtime::{Routine, Runtime};
 use crate::upkeep::Upkeep;
@@ -144,7 +145,7 @@ impl<'a> Launcher<'a> {
         nest.blocks
             .iter()
             .for_each(|&block| host.blocks[block].count *= RARELY);
-        team_function.name = format!("{}_share{}", host.name, self.index).into();
+        team_function.name = team_name(&host.name, self.index);
         module.functions.push(team_function)
     }
 

@@ -15,7 +15,7 @@ pub struct Report {
 
 #[derive(Clone, Debug)]
 pub struct ReplicatedLoop {
-    /// The function that it stood in.
+    /// The function that the team runs for it.
     pub function: Name,
     pub site: SiteId,
     /// Estimates for the whole program.
@@ -101,4 +101,9 @@ impl Display for Obstacle {
             "This loop's iterations are not shared out among tiles: {reason}."
         )
     }
+}
+
+/// The name of the team's function for the `index`th replicated loop, which stood in `host`.
+pub(crate) fn team_name(host: &str, index: usize) -> Name {
+    format!("{host}_share{index}").into()
 }

@@ -3,7 +3,7 @@
 use crate::components::{Choice, Empty};
 use crate::state::{Action, Selection, Store, use_query, use_store};
 use crate::worker::{Query, Work};
-use dilp_compiler::records::{BlockRecord, NodeId, Records};
+use dilp_compiler::records::{BlockRecord, NodeId, Records, RegionRecord, Shape};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use yew::prelude::*;
@@ -119,6 +119,12 @@ pub fn namer(blocks: &[BlockRecord]) -> impl Fn(usize) -> String {
             format!("{}, {place}", block.function)
         }
     }
+}
+
+/// The replicated loop that a block is part of, if it is.
+pub fn team<'a>(records: &'a Records, block: &BlockRecord) -> Option<&'a RegionRecord> {
+    let region = records.regions.get(block.region?);
+    region.filter(|region| region.shape == Shape::Replicated)
 }
 
 #[hook]

@@ -1,6 +1,7 @@
 //! The Anneal tab's view model: one run of the annealer as frames to play.
 
 use crate::components::figure;
+use crate::views::blocks::team;
 use crate::worker::{Query, Work};
 use dilp_compiler::records::{Annealing, BlockRecord, MoveRecord, PlacementRecord, Records, Shape};
 use dilp_compiler::{Options, PartitionCost, Placement, Strategy};
@@ -138,8 +139,8 @@ fn placement(placement: &PlacementRecord, mesh: Mesh) -> Option<(Vec<Frame>, Sce
 }
 
 fn why_not_partitioned(records: &Records, block: &BlockRecord) -> &'static str {
-    match block.region.and_then(|region| records.regions.get(region)) {
-        Some(region) if region.shape == Shape::Replicated => {
+    match block.region {
+        _ if team(records, block).is_some() => {
             "This loop needed no annealing: its iterations are independent, so every tile runs \
              the whole graph on its own share. The strategy reptile anneals it instead."
         }

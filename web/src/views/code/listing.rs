@@ -6,8 +6,9 @@ use crate::views::mesh::partition_on;
 use crate::worker::{Query, Work};
 use dilp_compiler::Peepholes;
 use dilp_compiler::records::NodeId;
-use dilp_engine::{Build, build};
+use dilp_engine::{Build, build, describe_wait};
 use dilp_machine::{CodePoint, Imm, LabelId, Origin, Printer, Program, Unit};
+use dilp_simulator::Outcome;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::repeat;
@@ -77,7 +78,15 @@ impl Query for ListingQuery {
             trails: Vec::new(),
         };
         trails::join(&mut sheet, &mut work.session);
-        let caption = if sheet.trails.is_empty() {
+        let (endings, spots) = (endings(work.session.simulator().outcome()), sheet.spots());
+        for (point, reason) in &endings {
+            if let Some(&spot) = spots.get(point) {
+                sheet.row_mut(spot).stuck = Some(reason.clone());
+            }
+        }
+        let caption = if endings.iter().any(|(point, _)| spots.contains_key(point)) {
+            "The run stopped at the instructions marked ✕. Point at one to see why."
+        } else if sheet.trails.is_empty() {
             "No word was seen to pass between these instructions."
         } else {
             "Pick an instruction that sends or receives, to follow its word. ←0 is a word from \
@@ -139,6 +148,20 @@ impl ListingQuery {
             }),
             caption,
         })
+    }
+}
+
+/// The instructions at which a run is stuck or faulted, each with the reason.
+fn endings(outcome: Option<&Outcome>) -> Vec<(CodePoint, String)> {
+    match outcome {
+        Some(Outcome::Deadlock(deadlock)) => {
+            let waits = deadlock.cycle.iter().chain(&deadlock.chain);
+            waits
+                .map(|wait| (wait.point, describe_wait(wait)))
+                .collect()
+        }
+        Some(Outcome::Fault(fault)) => vec![(fault.point, fault.kind.to_string())],
+        _ => Vec::new(),
     }
 }
 

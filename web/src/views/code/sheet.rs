@@ -1,9 +1,10 @@
 //! Columns of code as the Code tab draws them, and the difference between two versions of one.
 
 use dilp_compiler::records::NodeId;
-use dilp_machine::{TileId, Unit};
+use dilp_machine::{CodePoint, TileId, Unit};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sheet {
@@ -35,6 +36,8 @@ pub struct Row {
     /// The source line, or 0.
     pub line: u32,
     pub node: Option<NodeId>,
+    /// Why the run ended here, if it did.
+    pub stuck: Option<String>,
     /// The tile whose word it receives, and those that its own word reaches.
     pub from: Option<TileId>,
     pub to: Vec<TileId>,
@@ -55,6 +58,25 @@ pub enum RowKind {
 pub enum Change {
     Added,
     Removed,
+}
+
+impl Sheet {
+    /// Where each instruction that is shown stands.
+    pub fn spots(&self) -> BTreeMap<CodePoint, Spot> {
+        let mut spots = BTreeMap::new();
+        for (column, content) in self.columns.iter().enumerate() {
+            for (row, entry) in content.rows.iter().enumerate() {
+                if let (Some(unit), RowKind::Instruction(index)) = (content.unit, entry.kind) {
+                    spots.insert(CodePoint { unit, index }, Spot { column, row });
+                }
+            }
+        }
+        spots
+    }
+
+    pub fn row_mut(&mut self, spot: Spot) -> &mut Row {
+        &mut self.columns[spot.column].rows[spot.row]
+    }
 }
 
 impl Row {

@@ -238,7 +238,7 @@ impl<'a> Light<'a> {
             || self.trails.iter().any(|trail| trail.contains(&spot))
     }
 
-    /// The first row that is lit, or else the first that changed.
+    /// The first row that is lit, or else the first that changed or is stuck.
     fn first(&self, sheet: &Sheet) -> Option<Spot> {
         let find = |wanted: &dyn Fn(Spot, &Row) -> bool| {
             sheet
@@ -250,7 +250,8 @@ impl<'a> Light<'a> {
                     spots.find(|&spot| wanted(spot, &content.rows[spot.row]))
                 })
         };
-        find(&|spot, row| self.lights(spot, row)).or_else(|| find(&|_, row| row.change.is_some()))
+        find(&|spot, row| self.lights(spot, row))
+            .or_else(|| find(&|_, row| row.change.is_some() || row.stuck.is_some()))
     }
 }
 
@@ -275,6 +276,7 @@ fn draw_row(
     let (change, sign) = match row.change {
         Some(Change::Added) => (Some("added"), "+"),
         Some(Change::Removed) => (Some("removed"), "−"),
+        None if row.stuck.is_some() => (Some("stuck"), "✕"),
         None => (None, " "),
     };
     let kind = match row.kind {
@@ -298,7 +300,8 @@ fn draw_row(
     );
     let y = spot.row as f32 * ROW;
     html! {
-        <g {class} onclick={onpick.reform(move |_| (spot, selection))}>
+        <g {class} data-tip={row.stuck.clone()}
+            onclick={onpick.reform(move |_| (spot, selection))}>
             <rect y={(y + 1.0).to_string()} width={width.to_string()} height="18" rx="3" />
             <text y={(y + 15.0).to_string()}>{ format!("{sign}{}", row.text) }</text>
             if !peers.is_empty() {

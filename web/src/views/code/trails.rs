@@ -1,6 +1,6 @@
 //! Joins each send to its receives by replaying a stretch of the run and watching the queues.
 
-use super::sheet::{RowKind, Sheet, Spot};
+use super::sheet::{Sheet, Spot};
 use dilp_engine::{Breakpoint, Search, Session};
 use dilp_machine::{CodePoint, Cycle, Port, Program, Unit};
 use dilp_simulator::{Activity, QueueId, Simulator};
@@ -16,14 +16,7 @@ type Trail = Vec<CodePoint>;
 
 /// Fills in the sheet's trails, and each row's peers.
 pub fn join(sheet: &mut Sheet, session: &mut Session) {
-    let mut spots = BTreeMap::new();
-    for (column, content) in sheet.columns.iter().enumerate() {
-        for (row, entry) in content.rows.iter().enumerate() {
-            if let (Some(unit), RowKind::Instruction(index)) = (content.unit, entry.kind) {
-                spots.insert(CodePoint { unit, index }, Spot { column, row });
-            }
-        }
-    }
+    let spots = sheet.spots();
     let hottest = spots
         .keys()
         .copied()
@@ -37,13 +30,13 @@ pub fn join(sheet: &mut Sheet, session: &mut Session) {
         let (sender, receiver) = (trail[0], trail[trail.len() - 1]);
         let travels = sender.unit.tile() != receiver.unit.tile();
         if let Some(spot) = spots.get(&sender).filter(|_| travels) {
-            let to = &mut sheet.columns[spot.column].rows[spot.row].to;
+            let to = &mut sheet.row_mut(*spot).to;
             if let Err(place) = to.binary_search(&receiver.unit.tile()) {
                 to.insert(place, receiver.unit.tile());
             }
         }
         if let Some(spot) = spots.get(&receiver).filter(|_| travels) {
-            sheet.columns[spot.column].rows[spot.row].from = Some(sender.unit.tile());
+            sheet.row_mut(*spot).from = Some(sender.unit.tile());
         }
         let shown: Vec<Spot> = trail
             .iter()

@@ -110,13 +110,17 @@ fn node(index: usize, shape: &NodeShape, look: Look) -> Html {
     }
 }
 
-/// The number of folded copies, and a stripe of each one's colour.
+/// The number of folded copies, and if they differ in colour a stripe of each.
 fn copies(shape: &NodeShape) -> Html {
     let size = shape.rect.size;
+    let mixed = shape
+        .members
+        .iter()
+        .any(|member| member.partition != shape.members[0].partition);
     let pitch = (size.width - 8.0) / shape.members.len() as f32;
     html! {
         <g class="copies">
-            for (place, member) in shape.members.iter().enumerate() {
+            for (place, member) in shape.members.iter().enumerate().filter(|_| mixed) {
                 <rect class={part_class(member.partition.0 as usize)} height="5"
                     x={(4.0 + pitch * place as f32).to_string()} y={(size.height + 2.0).to_string()}
                     width={(pitch * 0.9).to_string()} />

@@ -65,11 +65,12 @@ pub fn GraphTab() -> Html {
                 }
                 { finder(&store, &model, search.clone()) }
             </div>
-            <div class="split">
+            <div class="split graph-tab">
                 <div class="main">
                     if let Some(picture) = &model.picture {
                         { canvas(&store, &model, picture, &search) }
                         { legend(&model, picture) }
+                        { model.schedule.draw(&store) }
                     } else {
                         <Empty>{ format!("More than {MOST_SHAPES} operations are too many to \
                             draw.") }</Empty>
@@ -77,7 +78,6 @@ pub fn GraphTab() -> Html {
                 </div>
                 { inspector::inspector(&store, &model, onpin) }
             </div>
-            if model.picture.is_some() { { model.schedule.draw(&store) } }
         </div>
     }
 }

@@ -70,7 +70,7 @@ impl Query for GraphQuery {
             recurrence,
             facts: facts(block),
             story: Story::of(records, self.block, options),
-            schedule: Schedule::of(block, &records.placement.tiles),
+            schedule: Schedule::of(block, records),
         }))
     }
 }

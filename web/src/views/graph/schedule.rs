@@ -3,21 +3,25 @@
 
 use crate::components::{Term, part_class};
 use crate::state::{Action, Selection, Store};
-use dilp_compiler::records::{BlockRecord, NodeId, PaceLimit, PartitionId};
+use crate::views::blocks::team;
+use dilp_compiler::records::{BlockRecord, NodeId, PaceLimit, PartitionId, Records};
 use dilp_engine::picture::{glyph, labels};
 use dilp_machine::TileId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use yew::prelude::*;
 
-/// Beyond so many cycles or tiles, cells are too small for text.
-const ROOMY_CYCLES: u32 = 64;
+/// Beyond so many cycles, cells are too narrow for text.
+const ROOMY_CYCLES: u32 = 48;
+/// Beyond so many tiles, rows are made low.
 const ROOMY_ROWS: usize = 5;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
     cycles: u32,
     steady_state: bool,
+    /// Every tile of a team follows the one row.
+    replicated: bool,
     rows: Vec<Row>,
     cells: Vec<Cell>,
     words: Vec<Word>,
@@ -58,7 +62,8 @@ struct Word {
 }
 
 impl Schedule {
-    pub fn of(block: &BlockRecord, tiles: &[TileId]) -> Schedule {
+    pub fn of(block: &BlockRecord, records: &Records) -> Schedule {
+        let tiles = &records.placement.tiles;
         let tile_of =
             |partition: PartitionId| tiles.get(partition.0 as usize).copied().unwrap_or_default();
         let used: BTreeSet<PartitionId> = block.nodes.iter().map(|node| node.partition).collect();
@@ -125,6 +130,7 @@ impl Schedule {
         Schedule {
             cycles,
             steady_state: block.pace.is_some(),
+            replicated: team(records, block).is_some(),
             cells: cells.collect(),
             words: words.collect(),
             rows,
@@ -140,7 +146,7 @@ impl Schedule {
     }
 
     fn is_roomy(&self) -> bool {
-        self.cycles <= ROOMY_CYCLES && self.rows.len() <= ROOMY_ROWS
+        self.cycles <= ROOMY_CYCLES
     }
 
     pub fn draw(&self, store: &Store) -> Html {
@@ -157,10 +163,12 @@ impl Schedule {
                  lasts until its result is ready. Lines are operands that cross the network.",
             )
         };
-        let stride = (self.cycles as usize).div_ceil(120).next_power_of_two() * 5;
+        let stride = (self.cycles as usize).div_ceil(70).next_power_of_two() * 5;
+        let roomy = self.is_roomy().then_some("roomy");
+        let low = (self.rows.len() > ROOMY_ROWS).then_some("low");
         let style = format!("--cycles:{};--rows:{}", self.cycles, self.rows.len());
         html! {
-            <div class={classes!("schedule", self.is_roomy().then_some("roomy"))} {style}>
+            <div class={classes!("schedule", roomy, low)} {style} tabindex="0">
                 <Term {definition}><b>{ title }</b></Term>
                 <div class="schedule-axis" aria-hidden="true">
                     for cycle in (0..self.cycles).step_by(stride) {
@@ -171,8 +179,12 @@ impl Schedule {
                     for row in &self.rows {
                         <span class={part_class(row.partition.0 as usize)}
                             data-drop={row.partition.0.to_string()}>
-                            <span class="chip">{ row.partition.0 }</span>
-                            { format!(" tile {}", row.tile) }
+                            if self.replicated {
+                                { "each tile" }
+                            } else {
+                                <span class="chip">{ row.partition.0 }</span>
+                                { format!(" tile {}", row.tile) }
+                            }
                             if row.sets_pace { <b class="pace">{ " sets the pace" }</b> }
                         </span>
                     }

@@ -1,7 +1,8 @@
 //! What a block's partition comes to, and why, in plain words.
 
+use crate::views::blocks::team;
 use dilp_compiler::Options;
-use dilp_compiler::records::{BlockRecord, Fixed, Pace, PaceLimit, Records, Shape};
+use dilp_compiler::records::{BlockRecord, Fixed, Pace, PaceLimit, Records};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -25,8 +26,8 @@ impl Story {
             .collect::<BTreeSet<_>>()
             .len();
         let mut other_split = None;
-        let text = match (region, &block.pace) {
-            (Some(region), pace) if region.shape == Shape::Replicated => format!(
+        let text = match (team(records, block), &block.pace) {
+            (Some(region), pace) => format!(
                 "Each of {} tiles runs this same graph, on its own share of the iterations. {}",
                 region.tiles.len(),
                 pace.as_ref().map(paced).unwrap_or_default(),

@@ -3,9 +3,11 @@
 use super::model::{TileFace, counted};
 use crate::components::part_class;
 use dilp_compiler::records::{ArrayRecord, Records};
+use dilp_engine::grouped;
 use dilp_machine::{Data, Home, Program, TileId};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use yew::prelude::*;
 
 const MOST_ARRAYS: usize = 24;
@@ -21,15 +23,20 @@ pub struct ArrayHome {
     pub tiles: Vec<TileId>,
     /// None when each of the tiles holds all of it.
     pub block_bytes: Option<u32>,
+    /// The blocks or copies in all.
+    blocks: usize,
     border_bytes: u32,
 }
 
 impl ArrayHome {
-    /// Those on most tiles first. The compiler's and the library's own data is left out.
-    pub fn all(program: &Program, records: Option<&Records>) -> Vec<ArrayHome> {
+    /// Those on most tiles first. Data that `source` does not name is left out.
+    pub fn all(program: &Program, records: Option<&Records>, source: &str) -> Vec<ArrayHome> {
         let dealt = records.map_or(&[][..], |records| &records.arrays);
+        let names: BTreeSet<&str> = source
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .collect();
         let is_users = |data: &&Data| {
-            let named_in_c = data.name.starts_with(char::is_alphabetic) && !data.name.contains('.');
+            let named_in_c = names.contains(&*data.name);
             records.is_none()
                 || data.size > WORD
                     && named_in_c
@@ -47,20 +54,19 @@ impl ArrayHome {
         arrays
     }
 
+    /// The compiler gives each tile one block, and the last also what is left over.
     fn of_record(array: &ArrayRecord) -> ArrayHome {
-        let ArrayRecord {
-            name,
-            bytes,
-            tiles,
-            block_bytes,
-            border_bytes,
-        } = array.clone();
+        let blocks = array.block_bytes.map_or(usize::MAX, |block| {
+            array.bytes.div_ceil(block.max(1)) as usize
+        });
+        let tiles: Vec<TileId> = array.tiles.iter().copied().take(blocks).collect();
         ArrayHome {
-            name,
-            bytes,
+            name: array.name.clone(),
+            bytes: array.bytes,
+            blocks: tiles.len(),
             tiles,
-            block_bytes,
-            border_bytes,
+            block_bytes: array.block_bytes,
+            border_bytes: array.border_bytes,
         }
     }
 
@@ -72,6 +78,7 @@ impl ArrayHome {
         };
         ArrayHome {
             name: data.name.to_string(),
+            blocks: block_bytes.map_or(tiles.len(), |block| data.size.div_ceil(block) as usize),
             bytes: data.size,
             tiles,
             block_bytes,
@@ -80,7 +87,10 @@ impl ArrayHome {
     }
 
     fn story(&self) -> String {
-        let (bytes, tiles) = (self.bytes, counted(self.tiles.len(), "tile"));
+        let (bytes, tiles) = (
+            grouped(self.bytes.into()),
+            counted(self.tiles.len(), "tile"),
+        );
         match (self.block_bytes, &self.tiles[..]) {
             (_, [tile]) => format!("{bytes} bytes, all on tile {tile}"),
             (None, _) => format!("{bytes} bytes, copied whole to {tiles}"),
@@ -97,9 +107,7 @@ impl ArrayHome {
 
     /// Dealt blocks stand side by side; whole copies lie one over another.
     pub fn draw(&self, faces: &[TileFace]) -> Html {
-        let blocks = self.block_bytes.map_or(self.tiles.len(), |block| {
-            self.bytes.div_ceil(block.max(1)) as usize
-        });
+        let blocks = self.blocks;
         let numbered = blocks == 1 || self.block_bytes.is_some() && blocks <= 16;
         html! {
             <div class="array">

@@ -3,9 +3,10 @@
 use super::arrays::ArrayHome;
 use super::routes::Routes;
 use crate::components::{Fact, Floor};
+use crate::views::blocks::team;
 use crate::worker::{Query, Work};
 use dilp_compiler::Placement;
-use dilp_compiler::records::{BlockRecord, Records, Shape};
+use dilp_compiler::records::{BlockRecord, Records};
 use dilp_engine::Session;
 use dilp_engine::picture::{Point, Size};
 use dilp_machine::{Mesh, Program, TileId, Unit};
@@ -87,9 +88,9 @@ impl Query for MeshQuery {
         let block = records
             .zip(self.block)
             .and_then(|(records, block)| records.blocks.get(block));
-        let shape = records
+        let replicated = records
             .zip(block)
-            .and_then(|(records, block)| Some(records.regions.get(block.region?)?.shape));
+            .is_some_and(|(records, block)| team(records, block).is_some());
         let placement = records
             .map(|records| &records.placement)
             .filter(|placement| placement.cost > 0.0);
@@ -117,12 +118,12 @@ impl Query for MeshQuery {
             routes: block
                 .map(|block| Routes::of(block, floor(program.mesh)))
                 .unwrap_or_default(),
-            no_routes: no_routes(records.is_some(), shape).to_owned(),
+            no_routes: no_routes(records.is_some(), replicated).to_owned(),
             links,
             words: placement
                 .map(|placement| placement.words.clone())
                 .unwrap_or_default(),
-            arrays: ArrayHome::all(program, records),
+            arrays: ArrayHome::all(program, records, &session.request().source),
             facts,
             placed: placement.is_some(),
             changed: !options.swaps.is_empty() || options.placement != Placement::Best,
@@ -146,12 +147,12 @@ fn proof(proven: bool) -> &'static str {
     }
 }
 
-fn no_routes(compiled: bool, shape: Option<Shape>) -> &'static str {
-    match shape {
-        _ if !compiled => {
+fn no_routes(compiled: bool, replicated: bool) -> &'static str {
+    match (compiled, replicated) {
+        (false, _) => {
             "Assembly text names no operands. Link load shows the words that its run sent."
         }
-        Some(Shape::Replicated) => {
+        (_, true) => {
             "No operand of this loop leaves its tile: each tile runs the whole body on its own \
              data. Link load shows the words sent before and after."
         }
@@ -180,9 +181,8 @@ fn face(
     let instructions = program.code_len(Unit::Processor(tile));
     let region = records
         .zip(block)
-        .and_then(|(records, block)| records.regions.get(block.region?));
-    let replica = region
-        .is_some_and(|region| region.shape == Shape::Replicated && region.tiles.contains(&tile));
+        .and_then(|(records, block)| team(records, block));
+    let replica = region.is_some_and(|region| region.tiles.contains(&tile));
     let operations = block.map(|block| {
         block
             .nodes
@@ -192,6 +192,7 @@ fn face(
     });
     let role = match records {
         None => String::new(),
+        Some(_) if replica => "same loop".to_owned(),
         Some(_) if partition == 0 => "critical tile".to_owned(),
         Some(_) => format!("partition {partition}"),
     };
