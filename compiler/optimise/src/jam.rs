@@ -65,7 +65,7 @@ pub fn run(function: &mut Function, context: Context, hot: f64) -> bool {
     })
 }
 
-/// The values that may differ between iterations of the outer loop, given that its memory does.
+/// The values that may differ between iterations of the outer loop. Whatever is loaded may.
 fn varying_values(function: &Function, nest: Nest) -> FxHashSet<ValueId> {
     let body = nest.body();
     let mut varying: FxHashSet<_> = function.blocks[body.header]
