@@ -1,9 +1,10 @@
 //! Chooses the loops to replicate and the team to run them, by estimate.
 
 use crate::Options;
-use crate::candidate::{Candidate, Extent, Use};
+use crate::candidate::{Candidate, Extent, Usage, Use};
 use crate::cost::{Model, Traffic};
 use crate::guards::{Guard, Placer};
+use crate::runtime::Routine;
 use crate::survey::Survey;
 use dilp_ir::{Binary, Module, ObjectId, Reduction, Team};
 use std::collections::{BTreeMap, BTreeSet};
@@ -40,13 +41,31 @@ impl Choice<'_> {
             .unwrap_or(0.0)
     }
 
+    /// The routine that exchanges a loop's borders, and the words that it moves each way.
+    pub fn exchange(&self, candidate: &Candidate) -> (Routine, f64) {
+        let borders = candidate
+            .extents()
+            .map(|(access, extent)| self.border(candidate, access, extent));
+        let words = borders.fold(0.0, f64::max) / 16.0;
+        // So few words fit in the links, and then ranks need not take turns.
+        let is_thin = words < self.model.machine.queue_depth.into();
+        (
+            if is_thin {
+                Routine::ExchangeThin
+            } else {
+                Routine::Exchange
+            },
+            words,
+        )
+    }
+
     /// The share of a loop's launches that call the runtime.
     pub fn prepare_chance(&self, candidate: &Candidate) -> f64 {
         let traffic = candidate.arrays().map(|array| self.traffic[&array]);
         let moves = traffic
             .map(|it| it.broadcasts.max(it.gathers))
             .fold(1.0, f64::max);
-        if candidate.figures.replans {
+        if candidate.figures.replans || candidate.uses.iter().any(|it| it.usage == Usage::Tallies) {
             0.99
         } else {
             (moves / candidate.figures.launches).min(0.99)

@@ -3,7 +3,7 @@
 //! The order of events is unknown, so an array is taken to move between two states as often as the
 //! rarer of them is wanted.
 
-use crate::candidate::{Candidate, Extent, Use};
+use crate::candidate::{Candidate, Extent, Usage, Use};
 use crate::guards::Guard;
 use dilp_ir::{ObjectId, Team, Touch};
 use dilp_machine::Machine;
@@ -16,7 +16,7 @@ const WORD: f64 = 1.4;
 const PREPARE: f64 = 50.0;
 const PLAN: f64 = 130.0;
 const TRANSFER: f64 = 110.0;
-const EXCHANGE: f64 = 170.0;
+const EXCHANGE: f64 = 110.0;
 const CHECK: f64 = 4.0;
 /// Two deals of one array are made to agree if they cover about as many bytes.
 const LIKE_DEAL: f64 = 1.35;
@@ -82,7 +82,10 @@ impl Model {
 
     /// The iterations that the busiest tile runs.
     pub fn chunk(&self, candidate: &Candidate) -> f64 {
-        (candidate.figures.trips / self.tiles()).ceil()
+        let figures = &candidate.figures;
+        figures
+            .chunk(figures.trips.ceil() as u32, self.team.size())
+            .into()
     }
 
     /// The cycles of one launch, with its arrays in place.
@@ -105,7 +108,13 @@ impl Model {
             results => self.tiles() * (self.hop() + 10.0 + 3.0 * results as f64),
         };
         let work = chunk * figures.iteration * imbalance + figures.repeated;
-        self.launch() + 3.0 * uses + planning + chain + work
+        let tallies = candidate
+            .extents()
+            .filter(|it| it.0.usage == Usage::Tallies);
+        let totals = tallies.map(|(_, extent)| {
+            self.transfers(3.0, extent.total) + extent.total * self.tiles().log2()
+        });
+        self.launch() + 3.0 * uses + planning + chain + work + totals.sum::<f64>()
     }
 
     /// The cycles of one launch, with the transfers that it makes whatever other code does.
@@ -184,8 +193,15 @@ impl Model {
                     .map_or(0.0, |_| extent.stride);
                 for &array in &access.arrays {
                     let demands = demands.entry(array).or_default();
+                    if access.usage == Usage::Tallies {
+                        demands.sequential[Touch::Write as usize] += launches;
+                        if is_chosen {
+                            traffic.entry(array).or_default();
+                        }
+                        continue;
+                    }
                     if !is_chosen {
-                        demands.sequential[usize::from(access.is_written)] += launches;
+                        demands.sequential[usize::from(access.is_written())] += launches;
                         continue;
                     }
                     traffic
@@ -196,7 +212,7 @@ impl Model {
                         demands.shared.push((
                             Extent { stride, ..extent },
                             launches,
-                            access.is_written,
+                            access.is_written(),
                         ));
                     }
                 }
@@ -219,7 +235,7 @@ fn own_traffic(access: &Use, extent: &Extent, launches: f64) -> Traffic {
     } else {
         0.0
     };
-    let gathers = if access.is_written || extent.is_borrowed {
+    let gathers = if access.is_written() || extent.is_borrowed {
         broadcasts
     } else {
         0.0

@@ -1,14 +1,15 @@
 //! The static data of the runtime: the mirrors, a record for each array, and a plan for each loop.
 
-use crate::candidate::{Candidate, Use};
+use crate::candidate::{Candidate, Usage, Use};
 use crate::runtime::layout::{ArrayField, Field, Flag, PlanField, UseField};
 use crate::survey::Survey;
 use dilp_ir::{Global, GlobalId, Home, Module, Object, ObjectId, Pointer, SiteId, Symbol, Team};
 use std::collections::BTreeMap;
 
-/// How far a mirror for an array of unknown size is from the profile's, where there is room.
-const GROWTH: f64 = 16.0;
-const LEAST_CAPACITY: f64 = (256 << 10) as f64;
+/// Where there is room, a mirror is this much larger than its array: an array of unknown size may
+/// be larger in another run, and the last tiles' borders may lie past its end.
+const GROWTH: f64 = 8.0;
+const LEAST_GROWTH_OF_UNKNOWN: f64 = (256 << 10) as f64;
 
 /// Where each array's mirror lies within a tile's part of the mirrors.
 pub struct Mirrors {
@@ -18,19 +19,18 @@ pub struct Mirrors {
 }
 
 impl Mirrors {
-    /// `sizes` fit in `room`. What is left over goes to arrays that may be larger in another run.
+    /// `sizes` fit in `room`. What is left over is shared alike.
     pub fn new(survey: &Survey, sizes: &BTreeMap<ObjectId, f64>, room: u64) -> Mirrors {
-        let is_open = |array: ObjectId| survey.arrays.size(array).is_none();
         let needed: f64 = sizes.values().map(|size| size + 16.0).sum();
-        let spare = (room as f64 - needed) / sizes.keys().filter(|&&it| is_open(it)).count() as f64;
+        let spare = (room as f64 - needed) / sizes.len() as f64;
         let mut places = BTreeMap::new();
         let mut pitch = 8;
         for (&array, &size) in sizes {
-            let more = if is_open(array) {
-                spare.min(LEAST_CAPACITY.max(size * GROWTH))
-            } else {
-                0.0
-            };
+            let least = survey
+                .arrays
+                .size(array)
+                .map_or(LEAST_GROWTH_OF_UNKNOWN, |_| 0.0);
+            let more = spare.min(least.max(size * GROWTH));
             let capacity = ((size + more) as u32).next_multiple_of(8);
             places.insert(array, (pitch, capacity));
             pitch += capacity;
@@ -126,7 +126,7 @@ pub fn add_records(
             if global.pointers.is_empty() && global.bytes.iter().all(|&byte| byte == 0) {
                 record.number(0, ArrayField::IsAway, 1);
                 record.pointer(ArrayField::Low.at(0), id, 0);
-                record.pointer(ArrayField::High.at(0), id, capacity);
+                record.pointer(ArrayField::High.at(0), id, global.size.next_multiple_of(8));
             }
         }
         records.insert(array, record.finish(module));
@@ -143,6 +143,7 @@ pub struct PlanShape<'a> {
     pub keys: usize,
     /// The cycles of an iteration, or 0 if the shares are fixed now.
     pub work: u32,
+    pub grain: u32,
 }
 
 impl PlanShape<'_> {
@@ -163,11 +164,14 @@ impl PlanShape<'_> {
         plan.pointer(PlanField::Uses.at(0), own, self.use_offset(0));
         plan.number(0, PlanField::Count, self.uses.len() as u32);
         plan.number(0, PlanField::Work, self.work);
+        plan.number(0, PlanField::Grain, self.grain);
         for (index, access) in self.uses.iter().enumerate() {
             let flags = [
-                (Flag::Writes, access.is_written),
+                (Flag::Writes, access.is_written()),
                 (Flag::Borders, self.borders[index]),
                 (Flag::Whole, access.window.is_none()),
+                (Flag::Between, access.usage == Usage::ReadsBetween),
+                (Flag::Tallies, access.usage == Usage::Tallies),
                 (Flag::Guarded, access.is_guarded),
             ];
             let start = self.use_offset(index);

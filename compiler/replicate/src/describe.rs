@@ -45,7 +45,7 @@ fn spread(chooser: &Chooser, choice: &Choice, array: ObjectId, size: f64) -> Spr
             .extents()
             .filter(|(it, _)| it.arrays.contains(&array))
         {
-            if access.is_written {
+            if access.is_written() {
                 block_bytes.get_or_insert((choice.model.chunk(candidate) * extent.stride) as u32);
             }
             border = choice.border(candidate, access, extent).max(border);

@@ -4,7 +4,7 @@
 //! place costs a few loads and one test.
 
 use crate::builder::{Builder, Unknowns};
-use crate::candidate::{Candidate, Fold, LiveOut, Use};
+use crate::candidate::{Candidate, Fold, LiveOut, Usage, Use};
 use crate::choose::Choice;
 use crate::data::{self, PlanShape, Records, plan_bit};
 use crate::outline::{Inputs, Outliner, Outputs};
@@ -20,12 +20,11 @@ use dilp_optimise::Emit;
 
 /// How often a launch is taken to run in sequence after all.
 const RARELY: f64 = 1e-5;
-const EXCHANGED: [UseField; 6] = [
+const EXCHANGED: [UseField; 5] = [
     UseField::Origin,
     UseField::Step,
-    UseField::Before,
-    UseField::After,
-    UseField::Limit,
+    UseField::Rising,
+    UseField::Falling,
     UseField::Shift,
 ];
 
@@ -119,6 +118,9 @@ impl<'a> Launcher<'a> {
             team_function.returns,
             candidate.site,
         );
+        if candidate.uses.iter().any(|it| it.usage == Usage::Tallies) {
+            code.call(self.runtime.routine(Routine::Total), &[plan]);
+        }
         let mut leave = code.function().edge(nest.exits[0]).clone();
         for arg in &mut leave.args {
             *arg = self.live_out(&mut code, *arg, &outputs, result, trips);
@@ -131,7 +133,7 @@ impl<'a> Launcher<'a> {
             records: self.records,
         };
         for access in &candidate.uses {
-            let touch = if access.is_written {
+            let touch = if matches!(access.usage, Usage::Writes | Usage::Tallies) {
                 Touch::Write
             } else {
                 Touch::Read
@@ -149,9 +151,14 @@ impl<'a> Launcher<'a> {
         module.functions.push(team_function)
     }
 
-    /// Whether every tile's share can be fixed now: no loop over the same arrays would deal them otherwise.
-    fn fixed_trips(&self) -> Option<u32> {
-        let constant = |it: &Candidate| it.trips.constant();
+    /// A tile's share, if it can be fixed now: no loop over the same arrays would deal them otherwise.
+    fn fixed_chunk(&self) -> Option<u32> {
+        let tiles = self.runtime.team.size();
+        let deal = |it: &Candidate| {
+            it.trips
+                .constant()
+                .map(|trips| [trips, it.figures.chunk(trips, tiles)])
+        };
         let own = self.candidate();
         let shares =
             |a: &Candidate, b: &Candidate| a.uses.iter().any(|it| b.writes_any(&it.arrays));
@@ -160,9 +167,8 @@ impl<'a> Launcher<'a> {
             .loops
             .iter()
             .filter(|other| shares(own, other) || shares(other, own));
-        constant(own).filter(|_| {
-            !own.figures.replans && neighbours.all(|other| constant(other) == constant(own))
-        })
+        let agrees = !own.figures.replans && neighbours.all(|other| deal(other) == deal(own));
+        deal(own).filter(|_| agrees).map(|[_, chunk]| chunk)
     }
 
     /// Below this the launch costs more than the loop.
@@ -190,8 +196,9 @@ impl<'a> Launcher<'a> {
             uses: candidate.extents().map(|(access, _)| access).collect(),
             borders: borders.collect(),
             keys: keys.len(),
+            grain: candidate.figures.grain,
             work: self
-                .fixed_trips()
+                .fixed_chunk()
                 .map_or(candidate.figures.iteration.clamp(1.0, 1e6) as u32, |_| 0),
         };
         let ways = 1 + usize::from(shape.uses.iter().any(|it| it.arrays.len() > 1));
@@ -335,11 +342,8 @@ impl<'a> Launcher<'a> {
     }
 
     fn inputs(&self, code: &mut Builder, plans: &Plans, plan: ValueId, trips: ValueId) -> Inputs {
-        let (chunk, skew) = match self.fixed_trips() {
-            Some(trips) => (
-                code.int(trips.div_ceil(self.runtime.team.size()) as i32),
-                code.int(0),
-            ),
+        let (chunk, skew) = match self.fixed_chunk() {
+            Some(chunk) => (code.int(chunk as i32), code.int(0)),
             None => (
                 code.get(plan, PlanField::Chunk),
                 code.get(plan, PlanField::Skew),
@@ -377,6 +381,7 @@ impl<'a> Launcher<'a> {
             skew,
             shifts: shifts.collect(),
             exchanges,
+            exchange: self.choice.exchange(self.candidate()).0,
         }
     }
 

@@ -8,6 +8,7 @@ mod choose;
 mod cost;
 mod data;
 mod describe;
+mod extremes;
 mod guards;
 mod launch;
 mod outline;
@@ -18,6 +19,7 @@ mod upkeep;
 
 pub use report::{Obstacle, Refusal, ReplicatedLoop, Report, SpreadArray};
 
+use candidate::Usage;
 use choose::{Choice, Chooser};
 use cost::Traffic;
 use data::Mirrors;
@@ -111,11 +113,8 @@ fn rewrite(
     Upkeep { runtime, records }.insert(module, chores);
     expect_calls(module, runtime, choice, &changed);
     for (&id, candidate) in shares.iter().zip(&choice.loops) {
-        let borders = candidate
-            .extents()
-            .map(|(access, extent)| choice.border(candidate, access, extent));
-        let words = borders.fold(0.0, f64::max) / 16.0;
-        runtime.expect(module, Routine::Exchange, candidate.figures.launches, words);
+        let (routine, words) = choice.exchange(candidate);
+        runtime.expect(module, routine, candidate.figures.launches, words);
         runtime::inline_all(module, id);
     }
     changed.extend(shares);
@@ -150,9 +149,16 @@ fn expect_calls(
     choice.traffic.values().for_each(|&more| traffic.add(more));
     let words = traffic.bytes / 8.0 / (traffic.broadcasts + traffic.gathers).max(1e-9);
     use Routine::*;
-    for routine in [Prepare, Refresh, Recall, Fetch, Publish, Bind, Release] {
+    for routine in [
+        Prepare, Refresh, Recall, Fetch, Publish, Bind, Release, Total,
+    ] {
         runtime.expect(module, routine, calls(module, routine), 0.0);
     }
+    let tallies = choice.loops.iter().flat_map(|it| it.extents());
+    let tallies = tallies.filter(|it| it.0.usage == Usage::Tallies);
+    let table = tallies.map(|it| it.1.total / 8.0).fold(0.0, f64::max);
+    runtime.expect(module, Clear, calls(module, Total), table);
+    runtime.expect(module, AddUp, calls(module, Total), 2.0 * table);
     runtime.expect(module, Peek, calls(module, Fetch), 0.0);
     runtime.expect(module, Poke, calls(module, Publish), 0.0);
     runtime.expect(module, Broadcast, traffic.broadcasts, words);

@@ -2,11 +2,11 @@
 //! mirrors, and rank 0 on the arrays themselves.
 
 use crate::builder::{Builder, Unknowns};
-use crate::candidate::{Candidate, Carried, Fold, LiveOut};
+use crate::candidate::{Candidate, Carried, Fold, LiveOut, Usage, Use};
 use crate::runtime::{Routine, Runtime};
 use dilp_ir::{
-    Binary, BlockId, Compare, Edge, End, Flow, Function, GlobalId, Op, Pattern, Reduction, Role,
-    Substitution, Team, Type, ValueId,
+    Binary, BlockId, Compare, Edge, End, Factor, Flow, Function, GlobalId, Op, Pattern, Reduction,
+    Role, Substitution, Team, Type, ValueId,
 };
 use dilp_optimise::{Emit, Inspect};
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +21,7 @@ pub struct Inputs {
     pub shifts: Vec<Option<ValueId>>,
     /// The arguments of each exchange of borders.
     pub exchanges: Vec<Vec<ValueId>>,
+    pub exchange: Routine,
 }
 
 /// How the values that outlive the loop reach the launch.
@@ -63,7 +64,7 @@ impl Outliner<'_> {
 
         let mut code = Builder::new(&mut function, entry, candidate.site);
         for arguments in &self.inputs.exchanges {
-            code.call(self.runtime.routine(Routine::Exchange), arguments);
+            code.call(self.runtime.routine(self.inputs.exchange), arguments);
         }
         let share = self.share(&mut code);
         self.translate_accesses(&mut code, share.rank);
@@ -78,7 +79,7 @@ impl Outliner<'_> {
         code.move_to(finish);
         self.finish(&mut code, &share, outs);
 
-        let arguments = close(&mut function);
+        let arguments = close(&mut function, host);
         let combine = self
             .outputs
             .returned
@@ -145,6 +146,7 @@ impl Outliner<'_> {
                 let away = code.advance(shift, pitch, rank);
                 code.select(rank, away, zero)
             });
+            let displacement = displacement.or_else(|| own_scratch(code, access));
             moves.extend(
                 access
                     .accesses
@@ -188,7 +190,8 @@ impl Outliner<'_> {
     ) -> BTreeMap<ValueId, ValueId> {
         let (candidate, dealt) = (self.candidate, &self.flow.loops[self.candidate.dealt]);
         let (back_edge, exit) = (dealt.back_edges[0], dealt.exits[0]);
-        let chunk = (candidate.figures.trips / f64::from(self.runtime.team.size())).ceil();
+        let figures = &candidate.figures;
+        let chunk = f64::from(figures.chunk(figures.trips.ceil() as u32, self.runtime.team.size()));
         let function = code.function();
         let scale = function.blocks[preheader].count * chunk
             / function.blocks[dealt.header].count.max(f64::MIN_POSITIVE);
@@ -331,14 +334,26 @@ impl Outliner<'_> {
     }
 }
 
+/// Gives each tile its own instance of a scratch array, and returns the distance to it.
+fn own_scratch(code: &mut Builder, access: &Use) -> Option<ValueId> {
+    let (Usage::Scratch, Some(Factor::Slot(shared))) = (access.usage, access.root.base()) else {
+        return None;
+    };
+    let function = code.function();
+    let own = function.slots.push(function.slots[shared].clone());
+    let [own, shared] = [own, shared].map(|slot| function.constant(Op::Slot(slot, 0), Type::I32));
+    Some(code.binary(Binary::Sub, own, shared))
+}
+
 /// Turns what the reachable blocks take from the rest into parameters, and returns it.
-fn close(function: &mut Function) -> Vec<ValueId> {
+fn close(function: &mut Function, host: &Function) -> Vec<ValueId> {
     let blocks = function.reverse_postorder();
     let defined = function.definitions(&blocks);
     let used = blocks.iter().flat_map(|&block| function.used_in(block));
-    // A slot's address is that of rank 0's stack.
-    let is_foreign = |&value: &ValueId| {
-        defined[value].is_none() && !matches!(function.op(value), Op::Const(_) | Op::Address(..))
+    let is_foreign = |&value: &ValueId| match function.op(value) {
+        // The host's slots are on rank 0's stack.
+        Op::Slot(slot, _) => host.slots.is_valid(slot),
+        op => !op.is_constant() && defined[value].is_none(),
     };
     let arguments: BTreeSet<_> = used.filter(is_foreign).collect();
     let mut substitution = Substitution::default();

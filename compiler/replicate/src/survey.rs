@@ -1,9 +1,9 @@
 //! Looks over the program's hot loops, and lists the ways in which each nest could be shared out.
 
-use crate::Options;
 use crate::arrays::Arrays;
 use crate::candidate::{Analysis, Candidate, Guesses, cycles};
 use crate::report::Obstacle;
+use crate::{Options, extremes};
 use dilp_ir::{Affine, Flow, FuncId, LoopId, Module, PointsTo, Role, SiteId};
 use std::collections::BTreeMap;
 
@@ -36,6 +36,10 @@ pub struct Survey {
 
 impl Survey {
     pub fn new(module: &mut Module, options: &Options) -> Survey {
+        module
+            .functions
+            .values_mut()
+            .for_each(extremes::make_selects);
         let functions = module.functions.iter_mut();
         let flows: BTreeMap<_, _> = functions
             .map(|(id, it)| (id, it.normalise_loops()))

@@ -1,6 +1,6 @@
 //! Numbers for a candidate, from the profile: how often it runs, how long, and over how many bytes.
 
-use super::{Analysis, Candidate, Fold, LiveOut, Scope, Use};
+use super::{Analysis, Candidate, Fold, LiveOut, Scope, Usage, Use};
 use crate::report::Obstacle;
 use dilp_ir::{Affine, Binary, BlockId, Factor, Flow, Function, LoopId, Op, Polynomial, Unary};
 use dilp_machine::Machine;
@@ -15,6 +15,8 @@ pub struct Figures {
     pub repeated: f64,
     /// Whether later iterations are longer than earlier ones, or shorter.
     pub is_triangular: bool,
+    /// A share that is a multiple of this, a power of two, leaves nothing over when the loop is unrolled.
+    pub grain: u32,
     /// Whether each launch needs a new plan.
     pub replans: bool,
     /// The results that are passed from rank to rank.
@@ -24,6 +26,17 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// The iterations that a tile takes; `make_plan` in the runtime does the same sum.
+    pub fn chunk(&self, trips: u32, tiles: u32) -> u32 {
+        let even = trips.div_ceil(tiles);
+        let rounds_up = even >= 2 * self.grain && 8 * (even % self.grain) >= 3 * self.grain;
+        if rounds_up {
+            even.next_multiple_of(self.grain)
+        } else {
+            even
+        }
+    }
+
     /// The cycles of one launch on one tile.
     pub fn sequential(&self) -> f64 {
         self.trips * self.iteration + self.repeated
@@ -176,6 +189,12 @@ impl Scope<'_> {
             launches,
             trips,
             iteration: dealt / mean,
+            grain: match dealt / mean {
+                _ if self.nest != self.dealt || !flow.loops[self.dealt].children.is_empty() => 1,
+                ..10.0 => 8,
+                ..24.0 => 4,
+                _ => 1,
+            },
             repeated: (all - dealt).max(0.0),
             is_triangular: flow.loops[self.dealt].blocks.iter().any(follows_counter),
             replans: (candidate.plan_factors().into_iter())
@@ -268,7 +287,7 @@ impl Scope<'_> {
     }
 
     fn check_overlaps(&self, uses: &[Use], extents: &mut [Extent]) -> Result<(), Obstacle> {
-        for (index, written) in uses.iter().enumerate().filter(|(_, it)| it.is_written) {
+        for (index, written) in uses.iter().enumerate().filter(|(_, it)| it.is_written()) {
             let clash = || {
                 Obstacle::Dependence(
                     self.analysis.function.values[written.accesses[0]]
@@ -286,8 +305,11 @@ impl Scope<'_> {
                 }
                 let extent = &mut extents[place];
                 extent.is_borrowed = true;
-                let starts = own.start.zip(extent.start);
-                if other.is_written
+                let starts = own
+                    .start
+                    .zip(extent.start)
+                    .filter(|_| other.usage != Usage::ReadsBetween);
+                if other.is_written()
                     || starts.is_some_and(|(x, y)| x < y + extent.total && y < x + own.total)
                 {
                     return Err(clash());

@@ -3,10 +3,9 @@
 
 use super::{Analysis, Scope};
 use crate::report::Obstacle;
-use dilp_ir::{
-    BlockId, Factor, LoopId, Object, ObjectId, Op, Polynomial, Symbol, TripCount, ValueId,
-};
+use dilp_ir::{BlockId, Factor, LoopId, Object, ObjectId, Polynomial, Symbol, TripCount, ValueId};
 use dilp_optimise::Inspect;
+use std::collections::BTreeMap;
 
 const MOST_USES: usize = 24;
 /// The most bounds of one window that cannot be compared until run time.
@@ -17,14 +16,27 @@ const MOST_BOUNDS: usize = 40;
 pub struct Use {
     /// A pointer into the array, fixed while the nest runs.
     pub root: Polynomial,
-    /// What it may point into; none for a constant that every tile holds.
+    /// What it may point into; none where each tile has the array to itself.
     pub arrays: Vec<ObjectId>,
-    pub is_written: bool,
+    pub usage: Usage,
     /// Whether some access runs only under a condition, which may keep it inside the array.
     pub is_guarded: bool,
     /// None if it may read anywhere in the array.
     pub window: Option<Window>,
     pub accesses: Vec<ValueId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Usage {
+    Reads,
+    /// Reads only bytes that lie between those which another use of the array writes.
+    ReadsBetween,
+    /// Writes within its window, and may read there too.
+    Writes,
+    /// Only adds to the array's words.
+    Tallies,
+    /// A local array of which each tile has its own.
+    Scratch,
 }
 
 /// The first iteration touches from the least of `lows` to just under the greatest of `highs`.
@@ -36,6 +48,10 @@ pub struct Window {
 }
 
 impl Use {
+    pub fn is_written(&self) -> bool {
+        self.usage == Usage::Writes
+    }
+
     pub fn forms(&self) -> impl Iterator<Item = &Polynomial> {
         let windows = self.window.iter();
         let bounds = windows.flat_map(|it| it.lows.iter().chain(&it.highs).chain([&it.stride]));
@@ -49,7 +65,9 @@ impl Use {
     }
 
     fn absorb(&mut self, other: Use) {
-        self.is_written |= other.is_written;
+        if other.usage == Usage::Reads && self.usage == Usage::ReadsBetween {
+            self.usage = Usage::Reads;
+        }
         self.is_guarded |= other.is_guarded;
         self.accesses.extend(other.accesses);
         if let (Some(window), Some(more)) = (&mut self.window, other.window) {
@@ -113,58 +131,52 @@ impl Scope<'_> {
         let Analysis {
             function, affine, ..
         } = self.analysis;
-        let is_store = |inst| matches!(function.op(inst), Op::Store(_));
-        let mut accesses: Vec<_> = self
+        let mut by_root = BTreeMap::<_, Vec<_>>::new();
+        for (block, inst) in self
             .insts()
             .filter(|&(_, it)| function.op(it).access().is_some())
-            .collect();
-        // Stores come first: reads of the same array try to keep to their pace.
-        accesses.sort_by_key(|&(_, inst)| !is_store(inst));
-        let falls = |&(_, inst): &(BlockId, ValueId)| {
-            let slope = affine.address(inst).split(Factor::Counter(self.dealt));
-            is_store(inst) && slope.is_some_and(|(_, slope)| likely_sign(&slope) < 0)
+        {
+            let unknown = || Obstacle::UnknownArray(function.values[inst].name.clone());
+            by_root
+                .entry(self.root(inst).ok_or_else(unknown)?)
+                .or_default()
+                .push((block, inst));
+        }
+        let mut stores = self.insts().filter(|&(_, inst)| self.is_store(inst));
+        let slope = |inst| {
+            Some(likely_sign(
+                &affine.address(inst).split(Factor::Counter(self.dealt))?.1,
+            ))
         };
         let mut bounder = Bounder {
             scope: *self,
             last: trips.back_edges(),
-            is_reversed: accesses.first().is_some_and(falls),
+            is_reversed: stores.any(|(_, inst)| slope(inst) == Some(-1)),
             conditions: Vec::new(),
         };
-        let mut uses: Vec<Use> = Vec::new();
-        for (block, inst) in accesses {
-            let name = || function.values[inst].name.clone();
-            let (root, arrays) = self
-                .root(inst)
-                .ok_or_else(|| Obstacle::UnknownArray(name()))?;
-            let written = uses
-                .iter()
-                .find(|known| known.is_written && known.root == root);
-            let pace = written.and_then(Use::stride);
-            let window = (!arrays.is_empty())
-                .then(|| bounder.window(block, inst, pace))
-                .flatten();
-            if window.is_none() && (is_store(inst) || written.is_some()) {
-                return Err(Obstacle::Irregular(name()));
-            }
-            let new = Use {
-                root,
+        let mut uses = Vec::new();
+        for ((root, arrays), accesses) in by_root {
+            let whole = |usage, arrays| Use {
+                root: root.clone(),
                 arrays,
-                is_written: is_store(inst),
-                is_guarded: self.is_guarded(block),
-                window,
-                accesses: vec![inst],
+                usage,
+                is_guarded: false,
+                window: None,
+                accesses: accesses.iter().map(|it| it.1).collect(),
             };
-            match uses
-                .iter_mut()
-                .find(|it| it.root == new.root && it.stride() == new.stride())
-            {
-                Some(known) => known.absorb(new),
-                None => uses.push(new),
+            if self.is_scratch(&root, &accesses) {
+                uses.push(whole(Usage::Scratch, Vec::new()));
+            } else if !arrays.is_empty() && self.is_tally(&accesses) {
+                uses.push(whole(Usage::Tallies, arrays));
+            } else {
+                uses.extend(bounder.windowed(whole(Usage::Reads, arrays), &accesses)?);
             }
-            if uses.len() > MOST_USES || uses.iter().any(|it| it.forms().count() > MOST_BOUNDS) {
+            if uses.len() > MOST_USES {
                 return Err(Obstacle::TooManyArrays);
             }
         }
+        // Writes come first, so that the plan adopts their deal before another.
+        uses.sort_by_key(|it| !it.is_written());
         bounder.conditions.sort();
         bounder.conditions.dedup();
         Ok(Footprints {
@@ -233,6 +245,52 @@ impl Scope<'_> {
 }
 
 impl Bounder<'_> {
+    /// Splits the accesses through one root by their pace. Reads try to keep to that of the stores.
+    fn windowed(
+        &mut self,
+        all: Use,
+        accesses: &[(BlockId, ValueId)],
+    ) -> Result<Vec<Use>, Obstacle> {
+        let scope = self.scope;
+        let (stores, loads): (Vec<_>, Vec<_>) =
+            accesses.iter().partition(|it| scope.is_store(it.1));
+        let mut uses: Vec<Use> = Vec::new();
+        for &(block, inst) in stores.iter().chain(&loads).copied() {
+            let pace = uses
+                .first()
+                .filter(|first| first.is_written())
+                .and_then(Use::stride);
+            let window = (!all.arrays.is_empty())
+                .then(|| self.window(block, inst, pace))
+                .flatten();
+            let usage = match scope.is_store(inst) {
+                true => Usage::Writes,
+                false if scope.reads_between(&all.root, inst, accesses) => Usage::ReadsBetween,
+                false => Usage::Reads,
+            };
+            if window.is_none() && !stores.is_empty() && usage != Usage::ReadsBetween {
+                let name = scope.analysis.function.values[inst].name.clone();
+                return Err(Obstacle::Irregular(name));
+            }
+            let new = Use {
+                root: all.root.clone(),
+                arrays: all.arrays.clone(),
+                usage,
+                is_guarded: scope.is_guarded(block),
+                window,
+                accesses: vec![inst],
+            };
+            match uses.iter_mut().find(|known| known.stride() == new.stride()) {
+                Some(known) => known.absorb(new),
+                None => uses.push(new),
+            }
+            if uses.len() > MOST_USES || uses.iter().any(|it| it.forms().count() > MOST_BOUNDS) {
+                return Err(Obstacle::TooManyArrays);
+            }
+        }
+        Ok(uses)
+    }
+
     fn window(
         &mut self,
         block: BlockId,

@@ -3,10 +3,11 @@
 mod carried;
 mod figures;
 mod footprint;
+mod harmless;
 
 pub use carried::{Carried, Fold, LiveOut};
 pub use figures::{Extent, Figures, Guesses, cycles};
-pub use footprint::Use;
+pub use footprint::{Usage, Use};
 
 use crate::arrays::Arrays;
 use crate::report::Obstacle;
@@ -44,7 +45,7 @@ impl Candidate {
     }
 
     pub fn writes_any(&self, arrays: &[ObjectId]) -> bool {
-        let written = self.uses.iter().filter(|it| it.is_written);
+        let written = self.uses.iter().filter(|it| it.is_written());
         written
             .flat_map(|it| &it.arrays)
             .any(|it| arrays.contains(it))
@@ -66,6 +67,7 @@ impl Candidate {
     /// Every unknown that the new code needs the value of.
     pub fn factors(&self) -> BTreeSet<Factor> {
         let mut factors = self.plan_factors();
+        factors.extend(self.uses.iter().flat_map(|it| it.root.factors()));
         for carried in &self.carried {
             if let Carried::Induction(step) = carried {
                 factors.extend(step.factors());

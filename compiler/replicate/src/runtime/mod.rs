@@ -20,14 +20,18 @@ pub enum Routine {
     Publish,
     Bind,
     Release,
+    Total,
     Broadcast,
     Gather,
     Exchange,
+    ExchangeThin,
     Peek,
     Poke,
+    Clear,
+    AddUp,
 }
 
-const ROUTINES: [(Routine, &str); 12] = [
+const ROUTINES: [(Routine, &str); 16] = [
     (Routine::Prepare, "plan_prepare"),
     (Routine::Refresh, "array_refresh"),
     (Routine::Recall, "array_recall"),
@@ -35,11 +39,15 @@ const ROUTINES: [(Routine, &str); 12] = [
     (Routine::Publish, "array_publish"),
     (Routine::Bind, "array_bind"),
     (Routine::Release, "array_release"),
+    (Routine::Total, "plan_total"),
     (Routine::Broadcast, "team_broadcast"),
     (Routine::Gather, "team_gather"),
     (Routine::Exchange, "team_exchange"),
+    (Routine::ExchangeThin, "team_exchange_thin"),
     (Routine::Peek, "team_peek"),
     (Routine::Poke, "team_poke"),
+    (Routine::Clear, "team_clear"),
+    (Routine::AddUp, "team_add_up"),
 ];
 
 /// The words that one turn of a transfer's main loop moves.
@@ -101,12 +109,12 @@ impl Runtime {
         let flow = Flow::new(function);
         for (_, body) in flow.loops.iter().rev() {
             let is_transfer =
-                |&(_, inst): &(_, ValueId)| matches!(function.op(inst), Op::Send | Op::Receive);
+                |&(_, inst): &(_, ValueId)| matches!(function.op(inst), Op::Send | Op::Store(_));
             let moved = function.insts_in(&body.blocks).filter(is_transfer).count() as f64;
             let trips = if body.children.is_empty() && moved >= BATCH {
                 words / BATCH
             } else {
-                2.0
+                words.clamp(1.0, 2.0)
             };
             let entries: f64 = body
                 .entries
@@ -187,8 +195,8 @@ fn expand_intrinsics(library: &mut Module) {
     for (id, function) in &library.functions {
         intrinsics[id] = Some(match &*function.name {
             "rank" => Op::Rank,
-            "send" => Op::Send,
-            "receive" => Op::Receive,
+            "send" | "send_int" => Op::Send,
+            "receive" | "receive_int" => Op::Receive,
             "route_to_next" => Op::Route(Pattern::ToNext),
             "route_to_previous" => Op::Route(Pattern::ToPrevious),
             "route_from_next" => Op::Route(Pattern::FromNext),

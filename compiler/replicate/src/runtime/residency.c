@@ -15,7 +15,7 @@ struct array {
     int origin, step;
 };
 
-enum { WRITES = 1, BORDERS = 2, WHOLE = 4, GUARDED = 8 };
+enum { WRITES = 1, BORDERS = 2, WHOLE = 4, GUARDED = 8, BETWEEN = 16, TALLIES = 32 };
 
 /* The accesses of a loop that go through one pointer at one pace. */
 struct use {
@@ -24,7 +24,7 @@ struct use {
     int root;
     int low, high, stride; /* the first iteration's bytes, and how far each next one's are */
     int shift;
-    int origin, step, before, after, limit; /* the borders to exchange */
+    int origin, step, rising, falling; /* the borders to exchange */
     struct array *array;
     int start, end; /* all that the loop touches, within the array */
     int first;      /* where rank 0's iterations would start if it had a whole chunk */
@@ -39,7 +39,8 @@ struct plan {
     int count;
     int work; /* cycles for an iteration; 0 if the shares are fixed already */
     int trips;
-    int chunk, skew; /* no chunk if the loop must run in sequence */
+    int chunk, skew;
+    int grain;
     int shares_array;
 };
 
@@ -135,10 +136,12 @@ static int locate(struct use *use, int trips) {
 /* Two pointers into one array are fine if they only read, or if what one reads no iteration writes. */
 static int reconcile(struct plan *plan, struct use *one, struct use *other) {
     plan->shares_array = 1;
-    if (!((one->flags | other->flags) & WRITES)) return 1;
+    int either = one->flags | other->flags;
+    if (either & TALLIES) return 0;
+    if (!(either & WRITES)) return 1;
     (one->flags & WRITES ? other : one)->is_borrowed = 1;
     return !(one->flags & other->flags & WRITES) &&
-           (one->end <= other->start || other->end <= one->start);
+           (either & BETWEEN || one->end <= other->start || other->end <= one->start);
 }
 
 /* Shares out the iterations as the use's array was last dealt, unless the uneven load would cost
@@ -177,7 +180,9 @@ static int make_plan(struct plan *plan) {
         for (struct use *other = first; other != use; other++)
             if (other->array == use->array && !reconcile(plan, use, other)) return 0;
     }
-    plan->chunk = ((unsigned)plan->trips + TILES - 1) / TILES, plan->skew = 0;
+    int even = ((unsigned)plan->trips + TILES - 1) / TILES, grain = plan->grain, over = even & grain - 1;
+    plan->chunk = even >= 2 * grain && 8 * over >= 3 * grain ? even + grain - over : even;
+    plan->skew = 0;
     if (plan->work)
         for (struct use *use = first; use != end && !adopt(plan, use); use++) {}
     for (struct use *use = first; use != end; use++) {
@@ -216,21 +221,36 @@ static void acquire_to_write(struct use *use, struct array *array) {
     unprepared |= array->watchers;
 }
 
-static void acquire_to_read(struct use *use, struct array *array) {
-    if (array->is_dealt && array->step == use->step && array->high >= use->end) {
-        int before = max(array->origin - use->first, 0);
-        int after = max(use->first + use->high - use->low - use->stride - array->origin, 0);
-        int widest = use->flags & BORDERS ? use->step : 0;
-        if (before <= widest && after <= widest &&
-            array->origin + use->step - before >= array->base) {
-            use->origin = array->origin, use->limit = array->high;
-            use->before = before, use->after = after;
-            /* The last word that rank 0 gets may end in bytes that its sender does not own. */
-            if ((array->origin | use->step) & 7 && after && after + 7 > use->step) array->is_dirty = 1;
-            return;
-        }
+/* Whether a dealt array serves a read as it lies, given the borders that this sets. */
+static int reads_in_place(struct use *use, struct array *array) {
+    int origin = array->origin, step = use->step, edge = origin + step;
+    if (array->step != step || array->high < use->end) return 0;
+    int before = max(origin - use->first, 0);
+    int after = max(use->first + use->high - use->low - use->stride - origin, 0);
+    if (!(before | after)) return 1;
+    /* The most that an edge lies into its word, or short of the next. */
+    int skew = (origin | step) & 3 ? 7 : (origin | step) & 4;
+    int rising = before ? UP(before + skew) : 0, falling = after ? UP(after + skew) : 0;
+    if (!(use->flags & BORDERS) || before > step || after > step || UP(edge) - rising < array->base ||
+        edge + max(falling, 8) > array->high ||
+        origin - array->base + (TILES - 1ll) * step + falling + 8 > array->capacity)
+        return 0;
+    use->origin = origin, use->rising = rising >> 3, use->falling = falling >> 3;
+    /* The last word that rank 0 gets may end in bytes that its sender does not own. */
+    if (falling > step) array->is_dirty = 1;
+    return 1;
+}
+
+static void acquire(struct use *use, struct array *array) {
+    use->rising = use->falling = 0;
+    if (use->flags & WRITES) {
+        acquire_to_write(use, array);
+    } else if (use->flags & TALLIES) {
+        array_recall(array);
+        team_clear(use->start, UP(use->end), use->shift);
+    } else if (!use->is_borrowed && !(array->is_dealt && reads_in_place(use, array))) {
+        spread(array, max(use->first + use->step, use->start), use->end, UP(use->end));
     }
-    spread(array, max(use->first + use->step, use->start), use->end, UP(use->end));
 }
 
 /* Puts the arrays where the loop needs them. Returns 0 if it must run in sequence. */
@@ -246,11 +266,7 @@ int plan_prepare(struct plan *plan, int has_changed) {
         if (!use->array->is_live) return unplanned |= bit, 0;
     /* One use of an array may undo what another found, so then all look twice. */
     for (int round = 0; round <= plan->shares_array; round++)
-        for (struct use *use = first; use != end; use++) {
-            use->before = use->after = 0;
-            if (use->flags & WRITES) acquire_to_write(use, use->array);
-            else if (!use->is_borrowed) acquire_to_read(use, use->array);
-        }
+        for (struct use *use = first; use != end; use++) acquire(use, use->array);
     unprepared &= ~bit;
     if (plan->shares_array)
         for (struct use *use = first; use != end; use++)
@@ -260,4 +276,12 @@ int plan_prepare(struct plan *plan, int has_changed) {
                 unprepared |= bit;
             }
     return 1;
+}
+
+/* After a launch: adds up the tables that the tiles have tallied in. */
+void plan_total(struct plan *plan) {
+    for (struct use *use = plan->uses; use != plan->uses + plan->count; use++)
+        if (use->flags & TALLIES && use->end - use->start >= 4)
+            team_add_up(use->start, (use->end - use->start) >> 2, use->shift);
+    unprepared |= plan->bit;
 }

@@ -10,6 +10,8 @@ typedef unsigned long long word;
 int rank(void);
 void send(word);
 word receive(void);
+void send_int(int);
+int receive_int(void);
 void route_to_next(int), route_to_previous(int), route_from_next(int), route_from_previous(int);
 void route_backward(int), route_broadcast(int);
 
@@ -38,8 +40,8 @@ static word blend(word mask, word inside, word outside) {
 static void send_words(int address, int count) {
     word *at = (word *)address;
     for (word *end = at + (count & ~7); at != end; at += 8) {
-        word a = at[0], b = at[1], c = at[2], d = at[3], e = at[4], f = at[5], g = at[6], h = at[7];
-        send(a), send(b), send(c), send(d), send(e), send(f), send(g), send(h);
+        send(at[0]), send(at[1]), send(at[2]), send(at[3]);
+        send(at[4]), send(at[5]), send(at[6]), send(at[7]);
     }
     for (word *end = at + (count & 7); at != end; at++) send(*at);
 }
@@ -89,30 +91,65 @@ void team_gather(int low, int high, int origin, int step, int shift) {
     }
 }
 
-/* Gives each rank the `before` bytes under its block and the `after` bytes over it, up to `high`.
-   Ranks pair off, and take turns to send, so no queue needs to hold anything. */
-void team_exchange(int origin, int step, int before, int after, int high, int shift) {
-    if (!(before | after)) return;
-    int local = displacement(shift);
-    for (int phase = 0; phase < 2; phase++) {
-        int is_lower = (rank() ^ phase ^ 1) & 1, upper = rank() + is_lower;
-        if ((unsigned)(upper - 1) >= TILES - 1) continue;
-        int edge = origin + upper * step, under = DOWN(edge - before);
-        int rising = before ? (UP(min(edge, high)) - under) >> 3 : 0;
-        int falling = after ? (UP(min(edge + after, high)) - DOWN(edge)) >> 3 : 0;
-        /* Its owner's bytes of the word at the edge must outlast the neighbour's copy. */
-        word *seam = &WORD_AT(DOWN(min(edge, high - 1)) + local), kept = *seam;
-        word lower_bytes = first_bytes(edge < high ? edge & 7 : 8);
-        if (is_lower) {
-            if (rising > 0) route_to_next(rising), send_words(under + local, rising);
-            if (falling > 0) route_from_next(falling), receive_words(DOWN(edge) + local, falling);
-            *seam = blend(lower_bytes, kept, *seam);
-        } else {
-            if (rising > 0) route_from_previous(rising), receive_words(under + local, rising);
-            *seam = blend(lower_bytes, *seam, kept);
-            if (falling > 0) route_to_previous(falling), send_words(DOWN(edge) + local, falling);
-        }
+/* Borders cross the edge between two blocks: `rising` words from under it, and `falling` words from
+   over it. A word that straddles the edge goes both ways, and its owner keeps its own bytes. */
+
+static void move_out(int address, int count, int is_thin) {
+    if (!is_thin) return send_words(address, count);
+    do send(WORD_AT(address)), address += 8;
+    while (--count);
+}
+
+static void move_in(int address, int count, int is_thin) {
+    if (!is_thin) return receive_words(address, count);
+    do WORD_AT(address) = receive(), address += 8;
+    while (--count);
+}
+
+static void send_rising(int edge, int count, int is_thin) {
+    if (count) route_to_next(count), move_out(UP(edge) - 8 * count, count, is_thin);
+}
+
+static void send_falling(int edge, int count, int is_thin) {
+    if (count) route_to_previous(count), move_out(DOWN(edge), count, is_thin);
+}
+
+static void receive_rising(int edge, int count, int is_thin) {
+    if (!count) return;
+    route_from_previous(count);
+    word *seam = &WORD_AT(DOWN(edge)), kept = *seam, mask = ~0ull << 8 * (edge & 7);
+    move_in(UP(edge) - 8 * count, count, is_thin);
+    *seam = blend(mask, kept, *seam);
+}
+
+static void receive_falling(int edge, int count, int is_thin) {
+    if (!count) return;
+    route_from_next(count);
+    word *seam = &WORD_AT(DOWN(edge)), kept = *seam, mask = ~0ull << 8 * (edge & 7);
+    move_in(DOWN(edge), count, is_thin);
+    *seam = blend(mask, *seam, kept);
+}
+
+/* Ranks pair off and take turns to send, so no queue needs to hold anything. */
+void team_exchange(int origin, int step, int rising, int falling, int shift) {
+    int start = origin + rank() * step + displacement(shift);
+    if (rank() & 1) {
+        receive_rising(start, rising, 0), send_falling(start, falling, 0);
     }
+    if (rank() != TILES - 1) {
+        send_rising(start + step, rising, 0), receive_falling(start + step, falling, 0);
+    }
+    if (rank() && !(rank() & 1)) {
+        receive_rising(start, rising, 0), send_falling(start, falling, 0);
+    }
+}
+
+/* All send at once. If the words do not fit in the links, ranks wait in line, from the last. */
+void team_exchange_thin(int origin, int step, int rising, int falling, int shift) {
+    int start = origin + rank() * step + displacement(shift);
+    if (rank() != TILES - 1) send_rising(start + step, rising, 1);
+    if (rank()) receive_rising(start, rising, 1), send_falling(start, falling, 1);
+    if (rank() != TILES - 1) receive_falling(start + step, falling, 1);
 }
 
 /* Gives the bytes of a word that this rank owns. The team's results are ORed together. */
@@ -126,4 +163,40 @@ word team_peek(int at, int origin, int step, int shift) {
 void team_poke(int at, word mask, word bits, int shift) {
     word *place = &WORD_AT(at + displacement(shift));
     *place = blend(mask, bits, *place);
+}
+
+/* Zeroes whole words of every mirror. */
+void team_clear(int low, int high, int shift) {
+    if (rank() == 0) return;
+    word *at = &WORD_AT(low + displacement(shift));
+    int count = (high - low) >> 3;
+    for (; count >= 8; count -= 8, at += 8)
+        at[0] = at[1] = at[2] = at[3] = at[4] = at[5] = at[6] = at[7] = 0;
+    while (count--) *at++ = 0;
+}
+
+/* Adds the `count` integers of every mirror to those at home, in a tree. */
+void team_add_up(int low, int count, int shift) {
+    int *first = (int *)(low + displacement(shift));
+    for (int reach = 1; reach < TILES; reach *= 2) {
+        int place = rank() & (2 * reach - 1), left = count, *at = first;
+        if (place > reach || rank() - place + reach >= TILES) continue;
+        if (place == reach) {
+            route_to_previous(count);
+            for (; left >= 8; left -= 8, at += 8) {
+                send_int(at[0]), send_int(at[1]), send_int(at[2]), send_int(at[3]);
+                send_int(at[4]), send_int(at[5]), send_int(at[6]), send_int(at[7]);
+            }
+            while (left--) send_int(*at++);
+        } else if (place) {
+            route_backward(count);
+        } else {
+            route_from_next(count);
+            for (; left >= 8; left -= 8, at += 8) {
+                at[0] += receive_int(), at[1] += receive_int(), at[2] += receive_int(), at[3] += receive_int();
+                at[4] += receive_int(), at[5] += receive_int(), at[6] += receive_int(), at[7] += receive_int();
+            }
+            while (left--) *at++ += receive_int();
+        }
+    }
 }

@@ -1,0 +1,27 @@
+//! Turns `if (x < least) least = x;` into selects, the one form in which a minimum is recognised.
+
+use dilp_ir::{Edge, End, Function, Op};
+use dilp_optimise::{Appender, Emit};
+
+pub fn make_selects(function: &mut Function) {
+    for block in function.reverse_postorder() {
+        let End::Branch {
+            condition,
+            edges: [yes, no],
+            ..
+        } = function.blocks[block].end.clone()
+        else {
+            continue;
+        };
+        let test = &function.values[condition];
+        let alternatives = || yes.args.iter().copied().zip(no.args.iter().copied());
+        let is_judged = |(x, y)| test.args[..] == [x, y] || test.args[..] == [y, x];
+        if yes.to == no.to && matches!(test.op, Op::Compare(_)) && alternatives().any(is_judged) {
+            let mut code = Appender::new(function, block);
+            let args = alternatives()
+                .map(|(x, y)| code.select(condition, x, y))
+                .collect();
+            function.blocks[block].end = End::Jump(Edge::new(yes.to, args));
+        }
+    }
+}
