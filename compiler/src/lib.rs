@@ -7,6 +7,7 @@ mod coprocessing;
 mod describe;
 mod emit;
 mod graph;
+mod keep_arithmetic;
 mod memory;
 mod options;
 mod partition;
@@ -54,7 +55,7 @@ pub fn compile(
     if is_streamit(&source.name) {
         return streams::compile(source, options);
     }
-    let translation = dilp_c::translate(source, &options.c, includes)?;
+    let translation = keep_arithmetic::translate(source, options, includes)?;
     let (program, records) = compile_module(translation.module, input, options);
     Ok(Compiled {
         program,

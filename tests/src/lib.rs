@@ -4,3 +4,5 @@
 mod back_end;
 #[cfg(test)]
 mod machine;
+#[cfg(test)]
+mod programs;

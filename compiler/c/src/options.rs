@@ -25,7 +25,8 @@ pub struct Options {
     pub include_dirs: Vec<String>,
     /// The function whose cycles count, and the one that a fragment's driver calls.
     pub focus: Option<String>,
-    /// Hides literal initialisers from the optimiser where folding would leave the focus no work.
+    /// Hides literal initialisers from the optimiser. The compiler passes this on only where folding
+    /// would leave the focus no work.
     pub keep_arithmetic: bool,
     /// Answers that replace the guesses of the same name and kind.
     pub guesses: Vec<Guess>,

@@ -33,6 +33,7 @@ pub fn has_main(cx: &Context, tokens: &[Token]) -> bool {
 }
 
 pub(crate) fn complete(job: &mut Job, source: Piece, mut input: Preprocessed) -> Checked<Whole> {
+    check_braces(&mut job.cx, &input.tokens)?;
     let mut sketch = reader::read(&mut job.cx.names, &input.tokens);
     let mut headers = vec!["stdio.h"];
     headers.extend(needed_headers(&job.cx, &sketch).filter(|&header| header != "stdio.h"));
@@ -70,6 +71,24 @@ pub(crate) fn complete(job: &mut Job, source: Piece, mut input: Preprocessed) ->
         job.cx.report(problem);
     }
     Ok(whole)
+}
+
+/// A brace without its partner would pair up with one in the made-up text.
+fn check_braces(cx: &mut Context, tokens: &[Token]) -> Checked<()> {
+    let mut open = Vec::new();
+    for token in tokens
+        .iter()
+        .filter(|token| matches!(token.kind, Kind::LeftBrace | Kind::RightBrace))
+    {
+        if token.kind == Kind::LeftBrace {
+            open.push(token.span);
+        } else if open.pop().is_none() {
+            return Err(cx.error(token.span, "this `}` closes nothing"));
+        }
+    }
+    open.pop().map_or(Ok(()), |span| {
+        Err(cx.error(span, "this `{` is never closed"))
+    })
 }
 
 /// The headers that have the functions, macros and types which the fragment uses undeclared.

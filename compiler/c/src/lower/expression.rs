@@ -3,7 +3,7 @@
 use super::builder::{Builder, register};
 use crate::fold::{self, Operation};
 use crate::lex::Kind;
-use crate::tree::{ExprId, ExprKind, ObjectState, Update};
+use crate::tree::{ExprId, ExprKind, Update};
 use crate::types::Num;
 use dilp_ir::{Binary, BlockId, Compare, Op, Origin, Type, Unary, ValueId};
 
@@ -87,17 +87,22 @@ impl Builder<'_, '_> {
         let place = self.place(id);
         self.at(expr.at);
         let value = self.load(&place, expr.at);
-        if let ExprKind::Object(object) = expr.kind
-            && self.lowering.plan.hides_literals
-            && self.function.origin == Origin::User
-            && self.program.objects[object].state == ObjectState::Initialised
-            && expr.ty.arithmetic().is_some()
-        {
-            let hidden = self.emit(Op::Opaque, &[value], Some(register(expr.ty)));
-            self.name(hidden, &self.program.objects[object].name);
-            return hidden;
+        // What is in memory may be a literal too.
+        if place.memory().is_some() && expr.ty.arithmetic().is_some() {
+            self.hide(value)
+        } else {
+            value
         }
-        value
+    }
+
+    /// Hides a value of the user's from the optimiser, if the plan is to.
+    pub fn hide(&mut self, value: ValueId) -> ValueId {
+        if !self.lowering.plan.hides_literals || self.function.origin != Origin::User {
+            return value;
+        }
+        let hidden = self.emit(Op::Opaque, &[value], Some(self.function.ty(value)));
+        self.function.values[hidden].name = self.function.values[value].name.clone();
+        hidden
     }
 
     /// The links of a chain like `a + b - c`, last first, and its first operand.

@@ -420,7 +420,7 @@ impl Builder<'_, '_> {
     }
 
     /// Clears what the parts leave out, and stores the parts.
-    pub fn initialise(&mut self, whole: &Memory, parts: &[Part], hides: bool) {
+    pub fn initialise(&mut self, whole: &Memory, parts: &[Part]) {
         let (program, whole) = (
             self.program,
             Memory {
@@ -451,7 +451,7 @@ impl Builder<'_, '_> {
         }
         let packed = self.is_packed(program.types.innermost(whole.ty));
         for part in parts {
-            let value = self.initial_value(part.value, hides);
+            let value = self.value(part.value);
             let target = whole.part(part.offset, program.exprs[part.value].ty.unqualified());
             self.store_in(
                 &Memory {

@@ -3,7 +3,7 @@
 use super::builder::{Builder, register};
 use super::memory::Memory;
 use crate::tree::{Allocation, Definition, ExprId, LocalId, Loop, Part, Stmt};
-use dilp_ir::{Edge, End, Op, Origin, Type, ValueId};
+use dilp_ir::{Edge, End, Op, Type, ValueId};
 
 impl Builder<'_, '_> {
     pub fn body(&mut self, definition: &Definition, parameters: &[ValueId]) {
@@ -126,12 +126,9 @@ impl Builder<'_, '_> {
         let source = &self.program.locals[local];
         self.at(source.at);
         let place = self.local_place(local);
-        let hides = self.lowering.plan.hides_literals
-            && self.function.origin == Origin::User
-            && !source.steers_loop;
         match (place.memory(), parts) {
             (Some(memory), Some(parts)) if source.ty.is_aggregate() => {
-                self.initialise(memory, parts, hides)
+                self.initialise(memory, parts)
             }
             (Some(_), None) => {}
             // Zero, so that no value seems to be carried around a loop in it.
@@ -141,21 +138,18 @@ impl Builder<'_, '_> {
                 self.unset.extend(parts.is_none().then_some(local));
             }
             (_, Some([.., part])) => {
-                let value = self.initial_value(part.value, hides);
+                let value = self.value(part.value);
                 self.at(source.at);
+                let is_literal =
+                    source.ty.arithmetic().is_some() && self.program.constant(part.value).is_some();
+                let value = if is_literal && !source.steers_loop {
+                    self.hide(value)
+                } else {
+                    value
+                };
                 self.store(&place, value);
             }
         }
-    }
-
-    /// The value of a part of an initialiser. If `hides`, a literal other than zero is made opaque.
-    pub fn initial_value(&mut self, expr: ExprId, hides: bool) -> ValueId {
-        let value = self.value(expr);
-        let ty = self.program.exprs[expr].ty;
-        if hides && ty.arithmetic().is_some() && self.program.truth(expr) == Some(true) {
-            return self.emit(Op::Opaque, &[value], Some(register(ty)));
-        }
-        value
     }
 
     fn allocate(&mut self, allocation: &Allocation) {

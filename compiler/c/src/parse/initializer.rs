@@ -99,7 +99,7 @@ impl Parser<'_> {
             aggregate: whole,
             index: 0,
         }];
-        let mut count = 0;
+        let (mut count, mut furthest) = (0, None);
         while self.kind() != Kind::RightBrace {
             let designated = matches!(self.kind(), Kind::Dot | Kind::LeftBracket);
             let repeats = if designated {
@@ -111,6 +111,15 @@ impl Parser<'_> {
                 self.skip_excess(whole.ty)?;
                 continue;
             };
+            // Braces set the whole spot anew, even if a designator has gone back to it.
+            if self.kind() == Kind::LeftBrace
+                && spot.ty.is_aggregate()
+                && furthest >= Some(spot.offset)
+            {
+                let size = self.program.types.size(spot.ty).unwrap_or(0);
+                parts.retain(|part| !(spot.offset..spot.offset + size).contains(&part.offset));
+            }
+            furthest = furthest.max(Some(spot.offset));
             let (start, level) = (parts.len(), path.len() - 1);
             if self.kind() == Kind::LeftBrace {
                 self.nested(|parser| parser.braced(spot, parts))?;

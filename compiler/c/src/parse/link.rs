@@ -37,7 +37,7 @@ impl Parser<'_> {
                 self.program.functions[function].ty
             }
             (Some(meaning), _) => return Ok(meaning),
-            (None, _) if called => self.foreseen_type(name),
+            (None, _) if called => self.foreseen_type(name)?,
             (None, _) => return Err(self.unknown(name, "name")),
         };
         // The user may yet define a function of this name; `link` settles it.
@@ -47,16 +47,14 @@ impl Parser<'_> {
     }
 
     /// The type of a function that is called before it is declared. Its parameters are left open.
-    fn foreseen_type(&mut self, name: Token) -> Type {
+    fn foreseen_type(&mut self, name: Token) -> Checked<Type> {
         let tokens = &self.program.tokens;
         let is_definition = |&at: &usize| {
             tokens[at].text == name.text
                 && tokens[at + 1].kind == Kind::LeftParen
-                && (tokens[at - 1].kind.specifies()
-                    || matches!(tokens[at - 1].kind, Kind::Name | Kind::Star))
                 && tokens
                     .get(lex::closing(tokens, at + 1) + 1)
-                    .is_some_and(|next| next.kind == Kind::LeftBrace)
+                    .is_some_and(|next| next.kind == Kind::LeftBrace || next.kind.specifies())
         };
         // Each search reads the rest of the program, so only so many are made.
         let searched = if self.foreseen < limits::NESTING {
@@ -76,14 +74,16 @@ impl Parser<'_> {
                 "move this up, or declare it first",
             ));
             result = self.result_written_before(defined);
+        } else if self.foreseen <= limits::NESTING {
+            return Err(self.unknown(name, "function"));
         }
         let result = result.unwrap_or(Num::Int.into());
-        self.program.types.function(Signature {
+        Ok(self.program.types.function(Signature {
             result,
             parameters: [].into(),
             variadic: false,
             prototyped: false,
-        })
+        }))
     }
 
     /// Reads ahead the result type of the definition whose name is token `name`.
@@ -92,11 +92,13 @@ impl Parser<'_> {
         let simple =
             |token: &Token| token.kind.specifies() || matches!(token.kind, Kind::Name | Kind::Star);
         let start = tokens[..name].iter().rposition(|token| !simple(token))? + 1;
-        if tokens[start..name].iter().any(|&token| {
-            token.kind == Kind::Name
-                && !self.starts_type(token)
-                && self.scopes.tags.get(token.text).is_none()
-        }) {
+        if start == name
+            || tokens[start..name].iter().any(|&token| {
+                token.kind == Kind::Name
+                    && !self.starts_type(token)
+                    && self.scopes.tags.get(token.text).is_none()
+            })
+        {
             return None;
         }
         let resume = std::mem::replace(&mut self.at, start);
