@@ -1,10 +1,11 @@
 //! Settles types, values, lengths and the entry, from the sketch or from the user's answers.
 
 use super::ranges::{BOUND, Ranges, Reach};
-use super::sketch::{Class, NodeId, Scope, Sketch, Variable, VariableId};
+use super::sketch::{Class, Item, ItemKind, NodeId, Scope, Sketch, Variable, VariableId};
 use crate::context::{Checked, Context, Problem, Span};
 use crate::{Guess, GuessKind, Options};
 use cranelift_entity::SecondaryMap;
+use dilp_ir::Origin;
 
 /// The types that a guess can be changed to.
 const FLOATS: &[&str] = &["float", "double", "long double"];
@@ -64,13 +65,16 @@ pub fn choose(
 ) -> Checked<Choices> {
     let mut chooser = Chooser { cx, options };
     sketch.infer();
-    let functions = |(id, variable): (VariableId, &Variable)| {
-        (variable.uses.defined
-            && sketch.node(variable.node).class == Class::Function
-            && chooser.cx.origin(variable.name.span) == dilp_ir::Origin::User)
-            .then_some(id)
+    // Longest last, since that is the likeliest entry.
+    let mut items: Vec<&Item> = sketch.items.iter().collect();
+    items.sort_by_key(|item| item.tokens.len());
+    let is_users =
+        |id: VariableId| chooser.cx.origin(sketch.variables[id].name.span) == Origin::User;
+    let function = |item: &Item| match item.kind {
+        ItemKind::Function(id) if is_users(id) => Some(id),
+        _ => None,
     };
-    let functions: Vec<VariableId> = sketch.variables.iter().filter_map(functions).collect();
+    let functions: Vec<VariableId> = items.into_iter().filter_map(function).collect();
     let wanted = chooser.answer("entry", GuessKind::Entry);
     let named = |name: &str| {
         functions
@@ -114,8 +118,7 @@ pub fn choose(
         .keys()
         .filter(|&id| {
             choices.is_drivers(id)
-                && chooser.cx.origin(choices.sketch.variables[id].name.span)
-                    == dilp_ir::Origin::User
+                && chooser.cx.origin(choices.sketch.variables[id].name.span) == Origin::User
         })
         .collect();
     for &id in &subjects {
@@ -294,10 +297,10 @@ impl Choices {
         let variable = &self.sketch.variables[id];
         let small = SMALL[index as usize % SMALL.len()];
         if !self.sketch.is_integer(variable.node) {
-            return if name.eq_ignore_ascii_case("pi") {
-                std::f64::consts::PI
-            } else {
-                small as f64 / 4.0 + 0.125
+            return match name {
+                "pi" | "PI" => std::f64::consts::PI,
+                "dt" | "dx" | "eps" | "epsilon" | "tol" | "tolerance" => 1.0 / 64.0,
+                _ => small as f64 / 4.0 + 0.125,
             }
             .to_string();
         }

@@ -1,7 +1,7 @@
 //! The part of the [`Reader`] that reads declarations and types.
 
 use super::reader::{Named, Reader};
-use super::sketch::{Amount, Class, ItemKind, Node, NodeId, Scope, Term, VariableId};
+use super::sketch::{Amount, Class, ItemKind, Node, NodeId, STREAM, Scope, Term, VariableId};
 use crate::lex::{Kind, Token};
 use crate::limits;
 
@@ -28,7 +28,7 @@ impl Reader<'_> {
                         && self.kind() != Kind::Comma
                     {
                         self.function_body(variable);
-                        return ItemKind::Function;
+                        return ItemKind::Function(variable);
                     }
                     if self.eat(Kind::Assign) {
                         self.initialise(variable);
@@ -219,6 +219,9 @@ impl Reader<'_> {
                 self.inside(Self::enumerators);
             }
             return self.sketch.declared(Class::Integer, "unsigned");
+        }
+        if tag.is_some_and(|tag| self.names.text(tag.text) == "__stream") {
+            return self.sketch.declared(Class::Record, STREAM);
         }
         let node = match tag {
             Some(tag) => self.tags.get(&tag.text).copied().unwrap_or_else(|| {

@@ -1,7 +1,7 @@
 //! Writes the `main` that fills a fragment's inputs, calls it and prints its outputs.
 
 use super::choices::Choices;
-use super::sketch::{Class, NodeId, Scope, VariableId};
+use super::sketch::{Class, NodeId, STREAM, Scope, VariableId};
 use crate::lex::Names;
 
 /// Pointers inside pointed-to data are followed this far; the rest are null.
@@ -228,6 +228,9 @@ impl<'a> Driver<'a> {
             self.storage += &choices.stub(self.names, target, &stand_in, true);
             return self.line(&format!("{path} = (void *){stand_in};"));
         }
+        if choices.spelled(target) == STREAM {
+            return self.line(&format!("{path} = stdout;"));
+        }
         let reach = choices.reach(target);
         let length = (reach.margin + reach.length)
             .max(declared.unwrap_or(1))
@@ -283,9 +286,7 @@ impl<'a> Driver<'a> {
     }
 
     pub fn output(&mut self, output: Output) {
-        if self.is_written(output.node, 0) {
-            self.outputs.push(output);
-        }
+        self.outputs.push(output);
     }
 
     /// Fills a variable that `main` can see under the name `path`, unless it has data of its own.
@@ -343,8 +344,18 @@ impl<'a> Driver<'a> {
             self.prepare(parameter, &path);
             arguments.push(path);
         }
+        // If the fragment seems to change nothing and gives nothing, all its data is shown.
+        let result = result.filter(|&result| choices.sketch.node(result).class != Class::Void);
+        let (written, unchanged): (Vec<_>, Vec<_>) = std::mem::take(&mut self.outputs)
+            .into_iter()
+            .partition(|output| self.is_written(output.node, 0));
+        self.outputs = if written.is_empty() && result.is_none() {
+            unchanged
+        } else {
+            written
+        };
         let call = format!("{callee}({});", arguments.join(", "));
-        match result.filter(|&result| choices.sketch.node(result).class != Class::Void) {
+        match result {
             Some(node) => {
                 let path = self.fresh("returned");
                 let constant = if choices.sketch.node(node).is_pointer {
@@ -396,7 +407,10 @@ impl<'a> Driver<'a> {
         let (choices, node) = (self.choices, self.choices.sketch.node(*id));
         let is_text = |node: NodeId| choices.sketch.node(node).class == Class::Character;
         let (format, value) = match (&lengths[..], node.target, node.class) {
-            ([length], None, Class::Character) => (r#"\"%.*s\""#, format!("{length}, {path}")),
+            ([length], None, Class::Character) => (
+                r#"\"%.*s\" in %d bytes"#,
+                format!("{length}, {path}, {length}"),
+            ),
             ([], Some(target), _) if node.is_pointer => {
                 self.line(&format!(
                     r#"printf("{label} is %s\n", {path} ? "not null" : "null");"#
@@ -416,9 +430,10 @@ impl<'a> Driver<'a> {
                 }
                 return;
             }
-            ([], Some(element), _) if is_text(element) => {
-                (r#"\"%.*s\""#, format!("(int)sizeof {path}, {path}"))
-            }
+            ([], Some(element), _) if is_text(element) => (
+                r#"\"%.*s\" in %d bytes"#,
+                format!("(int)sizeof {path}, {path}, (int)sizeof {path}"),
+            ),
             ([], None, Class::Open | Class::Float) => ("%.7g", format!("(double){path}")),
             ([], None, Class::Integer | Class::Character) if choices.spelled(*id) == "int" => {
                 ("%d", path.clone())

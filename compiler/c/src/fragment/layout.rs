@@ -51,7 +51,7 @@ pub(crate) fn lay_out(
         choices: &choices,
         tokens,
     };
-    let (sections, omitted) = (cutter.cut(), cutter.omissions());
+    let (sections, edits) = (cutter.cut(), cutter.edits());
     let is_users: Vec<bool> = choices
         .sketch
         .variables
@@ -115,33 +115,35 @@ pub(crate) fn lay_out(
     );
     outside.insert(0, Text::MadeUp(top + &types));
     if !inside.is_empty() {
-        let result = choices
-            .sketch
-            .result
-            .filter(|&result| choices.sketch.node(result).class != Class::Void);
-        let head = format!("{function}(void)");
-        let head = result.map_or(format!("void {head}"), |result| {
-            choices.declare_decayed(result, &head)
-        });
-        outside.push(Text::MadeUp(format!("\n{head}\n{{\n{prologue}")));
+        let [head, tail] = wrapper(&choices, &function);
+        outside.push(Text::MadeUp(head + &prologue));
         outside.extend(inside);
-        let gives_zero =
-            result.is_some_and(|result| choices.sketch.node(result).class != Class::Record);
-        outside.push(Text::MadeUp(format!(
-            "\n{epilogue}{}}}\n",
-            if gives_zero { "    return 0;\n" } else { "" }
-        )));
+        outside.push(Text::MadeUp(format!("\n{epilogue}{tail}")));
     }
     outside.push(Text::MadeUp(main));
     Whole {
-        pieces: pieces(cx, source, outside, &omitted),
+        pieces: pieces(cx, source, outside, &edits),
         guesses: choices.guesses,
         focus: Some(callee),
     }
 }
 
-/// The texts as pieces of files, with an empty block in place of each `...` that needs one.
-fn pieces(cx: &mut Context, source: &Piece, texts: Vec<Text>, omitted: &[Omission]) -> Vec<Piece> {
+/// The first and last lines of the function around the bare statements.
+fn wrapper(choices: &Choices, name: &str) -> [String; 2] {
+    let (head, sketch) = (format!("{name}(void)"), &choices.sketch);
+    let (head, last) = match sketch
+        .result
+        .map(|result| (result, sketch.node(result).class))
+    {
+        None | Some((_, Class::Void)) => (format!("void {head}"), ""),
+        Some((result, Class::Record)) => (choices.declare(result, &head), ""),
+        Some((result, _)) => (choices.declare_decayed(result, &head), "    return 0;\n"),
+    };
+    [format!("\n{head}\n{{\n"), format!("{last}}}\n")]
+}
+
+/// The texts as pieces of files, with the edits made.
+fn pieces(cx: &mut Context, source: &Piece, texts: Vec<Text>, edits: &[Edit]) -> Vec<Piece> {
     let mut pieces = Vec::new();
     let users = |bytes| Piece {
         file: source.file,
@@ -151,22 +153,14 @@ fn pieces(cx: &mut Context, source: &Piece, texts: Vec<Text>, omitted: &[Omissio
         match text {
             Text::MadeUp(text) => pieces.push(cx.files.add("<driver>", &text, Origin::Driver)),
             Text::Users(mut bytes) => {
-                let first = omitted.partition_point(|omission| omission.bytes.start < bytes.start);
-                for omission in omitted[first..]
+                let first = edits.partition_point(|edit| edit.bytes.start < bytes.start);
+                for edit in edits[first..]
                     .iter()
-                    .take_while(|omission| omission.bytes.end <= bytes.end)
+                    .take_while(|edit| edit.bytes.end <= bytes.end)
                 {
-                    pieces.push(users(bytes.start..omission.bytes.start));
-                    pieces.push(cx.files.add(
-                        "<driver>",
-                        if omission.is_body {
-                            "{ /* ... */ }"
-                        } else {
-                            "/* ... */"
-                        },
-                        Origin::Driver,
-                    ));
-                    bytes.start = omission.bytes.end;
+                    pieces.push(users(bytes.start..edit.bytes.start));
+                    pieces.push(cx.files.add("<driver>", &edit.text, Origin::Driver));
+                    bytes.start = edit.bytes.end;
                 }
                 pieces.push(users(bytes));
             }
@@ -175,10 +169,10 @@ fn pieces(cx: &mut Context, source: &Piece, texts: Vec<Text>, omitted: &[Omissio
     pieces
 }
 
-struct Omission {
+/// Text that replaces some of the user's.
+struct Edit {
     bytes: Range<usize>,
-    /// It is all that an `if` or a loop governs.
-    is_body: bool,
+    text: String,
 }
 
 struct Cutter<'a> {
@@ -196,24 +190,30 @@ impl Cutter<'_> {
             .then(|| self.file.offset(span.start)..self.file.offset(span.end))
     }
 
-    fn omissions(&self) -> Vec<Omission> {
-        let omission = |tokens: &Range<usize>| {
-            let before = self.tokens[tokens.start.saturating_sub(1)].kind;
+    /// In order of place.
+    fn edits(&self) -> Vec<Edit> {
+        let edit = |tokens: Range<usize>, text: String| {
             let bytes = self.bytes(tokens.start)?.start..self.bytes(tokens.end - 1)?.end;
-            let written = self.tokens[tokens.clone()]
+            let written = self.tokens[tokens]
                 .iter()
                 .all(|token| token.span.expansion.is_none());
-            (written && before != Kind::Comma).then_some(Omission {
-                bytes,
-                is_body: matches!(before, Kind::RightParen | Kind::Else | Kind::Do),
-            })
+            written.then_some(Edit { bytes, text })
         };
-        self.choices
-            .sketch
-            .omissions
-            .iter()
-            .filter_map(omission)
-            .collect()
+        let omission =
+            |tokens: &Range<usize>| match self.tokens[tokens.start.saturating_sub(1)].kind {
+                Kind::Comma => None,
+                Kind::RightParen | Kind::Else | Kind::Do => {
+                    edit(tokens.clone(), "{ /* ... */ }".into())
+                }
+                _ => edit(tokens.clone(), "/* ... */".into()),
+            };
+        let length = |&(token, value): &(usize, i64)| edit(token..token + 1, value.to_string());
+        let sketch = &self.choices.sketch;
+        let mut edits: Vec<Edit> = sketch.omissions.iter().filter_map(omission).collect();
+        edits.extend(sketch.literal_lengths.iter().filter_map(length));
+        edits.sort_by_key(|edit| edit.bytes.start);
+        edits.dedup_by(|next, earlier| next.bytes.start < earlier.bytes.end);
+        edits
     }
 
     /// A declaration goes inside if it must, or if it is of plain numbers that only statements use.
@@ -228,7 +228,7 @@ impl Cutter<'_> {
                 && sketch.result.is_none()
         };
         match &item.kind {
-            ItemKind::Function => false,
+            ItemKind::Function(_) => false,
             ItemKind::Declaration {
                 variables,
                 computed,
@@ -297,7 +297,7 @@ impl Cutter<'_> {
                 }
             } else if !matches!(variables, &[only] if self.choices.needs_stub(self.cx.text(sketch.variables[only].name), only))
             {
-                if matches!(item.kind, ItemKind::Function) {
+                if matches!(item.kind, ItemKind::Function(_)) {
                     sections.guesses_at.get_or_insert(sections.outside.len());
                 }
                 sections.outside.push(Text::Users(start..end));

@@ -9,6 +9,7 @@ mod declarations;
 mod driver;
 mod infer;
 mod layout;
+mod mentions;
 mod ranges;
 mod reader;
 mod sketch;
@@ -37,6 +38,7 @@ pub(crate) fn complete(job: &mut Job, source: Piece, mut input: Preprocessed) ->
     let mut sketch = reader::read(&mut job.cx.names, &input.tokens);
     let mut headers = vec!["stdio.h"];
     headers.extend(needed_headers(&job.cx, &sketch).filter(|&header| header != "stdio.h"));
+    headers.extend(uses_booleans(&job.cx, &input.tokens, &sketch).then_some("stdbool.h"));
     headers.sort_unstable();
     headers.dedup();
     let includes = job.including(&headers);
@@ -46,7 +48,7 @@ pub(crate) fn complete(job: &mut Job, source: Piece, mut input: Preprocessed) ->
     let runs = |kind: &ItemKind| {
         !matches!(
             kind,
-            ItemKind::Function
+            ItemKind::Function(_)
                 | ItemKind::Declaration {
                     computed: false,
                     ..
@@ -113,6 +115,19 @@ fn needed_headers<'a>(
     variables
         .chain(types)
         .filter(|header| library::header(header).is_some())
+}
+
+/// Whether the fragment uses `bool`, `true` or `false` without defining any of them.
+fn uses_booleans(cx: &Context, tokens: &[Token], sketch: &Sketch) -> bool {
+    let is_boolean = |token: Token| matches!(cx.text(token), "bool" | "true" | "false");
+    let ends_typedef =
+        |pair: &[Token]| cx.text(pair[0]) == "bool" && pair[1].kind == Kind::Semicolon;
+    tokens.iter().copied().any(is_boolean)
+        && !tokens.windows(2).any(ends_typedef)
+        && !sketch
+            .variables
+            .values()
+            .any(|variable| is_boolean(variable.name))
 }
 
 /// Warns of guessed names that look like misspellings of declared ones.

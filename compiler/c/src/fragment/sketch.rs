@@ -4,6 +4,9 @@ use crate::lex::{Kind, Symbol, Token};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use std::ops::Range;
 
+/// The one structure that is rightly left undefined.
+pub const STREAM: &str = "FILE";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct NodeId(u32);
 entity_impl!(NodeId, "node");
@@ -153,7 +156,7 @@ pub struct Item {
 }
 
 pub enum ItemKind {
-    Function,
+    Function(VariableId),
     /// `computed` says that an initialiser or a length needs the program to be running.
     Declaration {
         variables: Vec<VariableId>,
@@ -178,6 +181,8 @@ pub struct Sketch {
     pub unknown_types: Vec<(Token, NodeId)>,
     /// The tokens of each `...` that stands for statements left out.
     pub omissions: Vec<Range<usize>>,
+    /// Each token that names a variable where C needs a constant, with the variable's literal value.
+    pub literal_lengths: Vec<(usize, i64)>,
     /// What the bare statements return.
     pub result: Option<NodeId>,
     pub deepest_loop: u32,

@@ -126,15 +126,16 @@ impl Choices {
     /// A function that stands for one that is not shown. It uses all the numbers that it is given.
     pub fn stub(&self, names: &Names, function: NodeId, name: &str, gives_value: bool) -> String {
         let (sketch, node) = (&self.sketch, self.sketch.node(function));
-        let (mut list, mut sum) = (Vec::new(), String::new());
+        let (mut list, mut numbers) = (Vec::new(), Vec::new());
         for &parameter in &node.parameters {
             let parameter = &sketch.variables[parameter];
             let name = names.text(parameter.name.text);
             list.push(self.declare_decayed(parameter.node, name));
             if sketch.is_number(parameter.node) {
-                sum += &format!("{name} + ");
+                numbers.push(name);
             }
         }
+        let sum: String = numbers.iter().flat_map(|&number| [number, " + "]).collect();
         let head = format!(
             "{name}({})",
             if list.is_empty() {
@@ -155,6 +156,7 @@ impl Choices {
             Some((result, None)) if !sketch.is_number(result) => {
                 format!("static {};\n    return data;", self.declare(result, "data"))
             }
+            Some(_) if let Some(choice) = extreme(name, &numbers) => format!("return {choice};"),
             // It comes to zero in the end, so that a loop which waits for that ends.
             Some((result, None)) if sketch.is_integer(result) => {
                 format!("static int calls;\n    return (unsigned)(long long)({sum}++calls) % 8;")
@@ -167,5 +169,14 @@ impl Choices {
         format!(
             "\n/* Stands for a function that is not shown. */\nstatic {head}\n{{\n    {body}\n}}\n"
         )
+    }
+}
+
+/// Slides use `min` and `max` as if C had them.
+fn extreme(function: &str, parameters: &[&str]) -> Option<String> {
+    match (&*function.to_lowercase(), parameters) {
+        ("min", [a, b]) => Some(format!("{a} < {b} ? {a} : {b}")),
+        ("max", [a, b]) => Some(format!("{a} > {b} ? {a} : {b}")),
+        _ => None,
     }
 }

@@ -233,6 +233,14 @@ impl Kind {
         })
     }
 
+    pub fn is_prefix(self) -> bool {
+        use Kind::*;
+        matches!(
+            self,
+            Plus | Minus | Tilde | Bang | Star | Ampersand | PlusPlus | MinusMinus
+        )
+    }
+
     pub fn needs_integers(self) -> bool {
         self == Kind::Percent || matches!(self.precedence(), Some(3..=5 | 8))
     }

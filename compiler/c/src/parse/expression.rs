@@ -106,14 +106,7 @@ impl Parser<'_> {
     fn unary(&mut self) -> Checked<ExprId> {
         let (first, operator) = (self.at, self.kind());
         match operator {
-            Kind::Plus
-            | Kind::Minus
-            | Kind::Tilde
-            | Kind::Bang
-            | Kind::Star
-            | Kind::Ampersand
-            | Kind::PlusPlus
-            | Kind::MinusMinus => {
+            _ if operator.is_prefix() => {
                 self.at += 1;
                 let operand = self.nested(Self::unary)?;
                 self.prefix(operator, operand, self.since(first))
