@@ -66,7 +66,7 @@ pub struct Tap {
 pub struct Fused {
     pub kernels: PrimaryMap<KernelId, Kernel>,
     pub conduits: PrimaryMap<ConduitId, Conduit>,
-    /// None for a splitter that was left out.
+    /// None for a node that was left out, since it would only have copied.
     pub kernel_of: SecondaryMap<NodeId, Option<KernelId>>,
 }
 
@@ -152,7 +152,7 @@ impl Steady {
         let mut conduits = BTreeMap::new();
         for mut nodes in self.components(&ties) {
             nodes.retain(|&node| self.cycles(node) > 0);
-            let only_copies = matches!(nodes[..], [node] if matches!(self.graph.nodes[node].task, Task::Duplicate));
+            let only_copies = matches!(nodes[..], [node] if self.graph.nodes[node].only_copies());
             if !nodes.is_empty() && !only_copies {
                 self.add_kernel(nodes, &mut fused, &mut conduits, &mut done)?;
             }
@@ -337,7 +337,7 @@ impl Steady {
         Ok(())
     }
 
-    /// Follows a channel back, through the splitters that were left out, to what a kernel writes.
+    /// Follows a channel back, through the nodes that were left out, to what a kernel writes.
     fn tap(
         &self,
         channel: ChannelId,

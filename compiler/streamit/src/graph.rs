@@ -38,6 +38,7 @@ pub struct Node {
     pub name: Name,
     pub span: Span,
     pub task: Task,
+    /// In the order of their turns, as are the outputs.
     pub inputs: Vec<ChannelId>,
     pub outputs: Vec<ChannelId>,
     /// The steps after which it has served all its channels once.
@@ -60,6 +61,7 @@ pub struct Instance {
     pub rates: Rates,
     pub prework: Option<(FunctionId, Rates)>,
     pub handlers: Vec<FunctionId>,
+    pub is_identity: bool,
     /// Those of `work` and the handlers.
     pub effects: Effects,
 }
@@ -127,6 +129,12 @@ impl Graph {
 }
 
 impl Node {
+    /// Whether each of its outputs has just the items of its input.
+    pub fn only_copies(&self) -> bool {
+        matches!(self.task, Task::Duplicate)
+            || self.filter().is_some_and(|filter| filter.is_identity)
+    }
+
     pub fn filter(&self) -> Option<&Instance> {
         match &self.task {
             Task::Filter(filter) => Some(filter),
@@ -169,6 +177,14 @@ impl Rate {
         match self {
             Rate::Firing { work, .. } => work.moved * cycle,
             Rate::Turn { weight, .. } => weight,
+        }
+    }
+
+    /// The step of the node's cycle in which it first moves an item.
+    pub fn offset(self) -> u64 {
+        match self {
+            Rate::Firing { .. } => 0,
+            Rate::Turn { offset, .. } => offset,
         }
     }
 

@@ -134,7 +134,7 @@ impl Streams {
             .collect()
     }
 
-    /// The lines that one steady state prints.
+    /// The lines that every steady state is sure to print.
     fn lines(&self) -> u64 {
         let printers = self
             .steady
@@ -143,9 +143,7 @@ impl Streams {
             .iter()
             .filter(|(_, node)| node.filter().is_some_and(|filter| filter.effects.prints));
         printers
-            .map(|(id, _)| {
-                self.steady.cycles(id) * self.steady.started.filters[id].survey.lines.max(1)
-            })
+            .map(|(id, _)| self.steady.cycles(id) * self.steady.started.filters[id].survey.lines)
             .sum()
     }
 
@@ -188,6 +186,7 @@ impl Streams {
             &self.costs,
             target
                 .lines
+                .filter(|_| self.lines() > 0)
                 .map_or_else(usual, |lines| states(lines).max(1.0)),
             target,
         )

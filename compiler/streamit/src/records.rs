@@ -19,7 +19,7 @@ pub struct StreamRecord {
     pub batch: u64,
     /// The estimated cycles of a round.
     pub period: f64,
-    /// The lines that a steady state prints.
+    /// The lines that a steady state is sure to print.
     pub lines: u64,
 }
 
@@ -54,7 +54,7 @@ pub struct Node {
     pub firings: u64,
     /// The estimated cycles of those firings.
     pub work: f64,
-    /// None for a splitter whose readers share its input.
+    /// None for a `duplicate` splitter or an `Identity` whose readers take its input themselves.
     pub kernel: Option<u32>,
 }
 

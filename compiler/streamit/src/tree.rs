@@ -150,13 +150,13 @@ pub struct Stream {
 }
 
 pub enum Body {
-    Filter(Filter),
+    Filter(Box<Filter>),
     Composite(Composite, Stmt),
 }
 
 impl Default for Body {
     fn default() -> Body {
-        Body::Filter(Filter::default())
+        Body::Filter(Box::default())
     }
 }
 
@@ -174,6 +174,7 @@ pub struct Filter {
     pub prework: Option<Work>,
     pub work: Option<Work>,
     pub handlers: Vec<FunctionId>,
+    pub is_identity: bool,
 }
 
 #[derive(Clone)]
@@ -273,9 +274,9 @@ impl Operation {
     }
 }
 
-impl Expr {
-    pub fn new(kind: ExprKind, ty: Type, span: Span) -> Expr {
-        let parts: &[Expr] = match &kind {
+impl ExprKind {
+    pub fn parts(&self) -> &[Expr] {
+        match self {
             ExprKind::Member(part, _) | ExprKind::Peek(part) => std::slice::from_ref(part),
             ExprKind::Index(parts) | ExprKind::Assign { sides: parts, .. } => &**parts,
             ExprKind::Choose(parts) => &**parts,
@@ -283,8 +284,18 @@ impl Expr {
                 parts
             }
             _ => &[],
-        };
-        let depth = 1 + parts.iter().map(|part| part.depth).max().unwrap_or(0);
+        }
+    }
+}
+
+impl Expr {
+    pub fn new(kind: ExprKind, ty: Type, span: Span) -> Expr {
+        let depth = 1 + kind
+            .parts()
+            .iter()
+            .map(|part| part.depth)
+            .max()
+            .unwrap_or(0);
         Expr {
             kind,
             ty,

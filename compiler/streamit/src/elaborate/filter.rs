@@ -77,6 +77,7 @@ impl Elaborator<'_, '_> {
             rates,
             prework,
             handlers: filter.handlers.clone(),
+            is_identity: filter.is_identity,
             effects,
         };
         let node = self.add_node(

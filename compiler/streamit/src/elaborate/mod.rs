@@ -177,8 +177,20 @@ impl Elaborator<'_, '_> {
             enqueued: Vec::new(),
         };
         let id = self.graph.channels.push(channel);
-        self.graph.nodes[from.node].outputs.push(id);
-        self.graph.nodes[to.node].inputs.push(id);
+        // A feedbackloop's way back is connected before its outside, but has its turn after it.
+        let Graph {
+            nodes, channels, ..
+        } = &mut self.graph;
+        let outputs = &mut nodes[from.node].outputs;
+        outputs.insert(
+            outputs.partition_point(|&other| channels[other].push.offset() <= from.rate.offset()),
+            id,
+        );
+        let inputs = &mut nodes[to.node].inputs;
+        inputs.insert(
+            inputs.partition_point(|&other| channels[other].pop.offset() <= to.rate.offset()),
+            id,
+        );
         Some(id)
     }
 }

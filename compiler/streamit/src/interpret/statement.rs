@@ -165,7 +165,7 @@ impl Interpreter<'_> {
             }
         }
         match &mut self.survey {
-            Some(survey) => survey.note_print(&text),
+            Some(survey) => survey.note_print(&text, self.tentative.is_none()),
             None => self.printed += &text,
         }
         self.spend(text.len() as u64 * 4, span)

@@ -22,14 +22,14 @@ pub struct Survey {
     pub keeps_rates: bool,
     /// A first estimate of a firing's work.
     pub operations: u64,
-    /// The lines that a firing prints.
+    /// The lines that every firing is sure to print.
     pub lines: u64,
 }
 
 impl Survey {
-    pub(super) fn note_print(&mut self, text: &str) {
+    pub(super) fn note_print(&mut self, text: &str, is_sure: bool) {
         self.operations += PRINT_WORK;
-        self.lines += text.matches('\n').count() as u64;
+        self.lines += u64::from(is_sure) * text.matches('\n').count() as u64;
     }
 }
 

@@ -332,6 +332,21 @@ impl<'a> Parser<'a> {
 
     pub(super) fn function_body(&mut self, (id, body): Unparsed) {
         let first = self.program.events.len();
+        // The lengths in its signature are worked out at each call.
+        let function = &self.program.functions[id];
+        let params = function
+            .params
+            .iter()
+            .map(|&param| &self.program.variables[param].declared);
+        let mut lengths = Vec::from_iter(
+            params
+                .chain([&function.returns])
+                .flat_map(|declared| &declared.lengths),
+        );
+        while let Some(length) = lengths.pop() {
+            self.program.events.extend(length.root().map(Event::Read));
+            lengths.extend(length.kind.parts());
+        }
         self.revisit(body, |parser| {
             let function = &parser.program.functions[id];
             let setting = parser.setting.clone();

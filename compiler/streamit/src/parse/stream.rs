@@ -126,7 +126,7 @@ impl<'a> Parser<'a> {
                 let params = std::mem::take(self.scope());
                 let outer = std::mem::take(&mut self.setting);
                 self.scopes.extend([params, Scope::default()]);
-                stream.body = Body::Filter(self.members(stream.span, &mut functions)?);
+                stream.body = Body::Filter(self.members(stream.span, &mut functions)?.into());
                 self.setting = outer;
                 for inner in self.scopes.split_off(self.scopes.len() - 2) {
                     self.scope().variables.extend(inner.variables);
@@ -428,10 +428,14 @@ impl<'a> Parser<'a> {
             name: name.text.into(),
             span: name.span,
             items: Some([item.clone(), item]),
-            body: Body::Filter(Filter {
-                work,
-                ..Filter::default()
-            }),
+            body: Body::Filter(
+                Filter {
+                    work,
+                    is_identity: true,
+                    ..Filter::default()
+                }
+                .into(),
+            ),
             ..Stream::default()
         }))
     }

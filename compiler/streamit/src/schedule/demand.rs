@@ -16,9 +16,9 @@ pub enum Goal {
     Settled,
 }
 
-/// Why a node had to step further.
+/// What makes one node depend on another.
 #[derive(Clone, Copy)]
-enum Cause {
+pub enum Cause {
     Channel(ChannelId),
     Link(usize),
 }
@@ -47,7 +47,8 @@ impl<'a> Demand<'a> {
         }
     }
 
-    /// Unless a node waits for itself, no chain of causes passes it twice.
+    /// A chain of causes that passes a node twice means that a step waits for a later one. A step
+    /// that waits just for itself is found only when the steps are put in order.
     pub fn raise(&mut self, wanted: impl Iterator<Item = (NodeId, u64)>) -> Outcome<()> {
         let mut pending = BTreeSet::new();
         for (node, steps) in wanted {
@@ -61,7 +62,9 @@ impl<'a> Demand<'a> {
                 if steps > self.steps[other] {
                     (self.steps[other], self.causes[other]) = (steps, Some((cause, chain)));
                     if chain > self.graph.nodes.len() {
-                        return Err(self.starvation(other));
+                        let wait =
+                            |node| self.causes[node].map(|(cause, _)| (cause, self.waiter(cause)));
+                        return Err(starvation(self.graph, other, wait));
                     }
                     pending.insert(other);
                 }
@@ -112,45 +115,47 @@ impl<'a> Demand<'a> {
             Cause::Link(link) => self.graph.links[link].to,
         }
     }
+}
 
-    /// Blames the message, or else the way back, on the cycle of causes that leads to `node`.
-    fn starvation(&self, node: NodeId) -> Problem {
-        let (graph, count) = (self.graph, self.graph.nodes.len());
-        let next = |&cause: &Cause| Some(self.causes[self.waiter(cause)]?.0);
-        let chain: Vec<Cause> =
-            std::iter::successors(self.causes[node].map(|(cause, _)| cause), next)
-                .take(2 * count)
-                .collect();
-        let blame = |cause: &&Cause| match **cause {
-            Cause::Link(link) => Some((1, -graph.links[link].latency)),
-            Cause::Channel(channel) => {
-                (graph.channels[channel].from >= graph.channels[channel].to).then_some((0, 0))
-            }
-        };
-        match chain.iter().rev().take(count).max_by_key(blame) {
-            Some(&Cause::Link(link)) => {
-                let link = &graph.links[link];
-                let [from, to] = [link.from, link.to].map(|node| &graph.nodes[node].name);
-                let message = format!(
-                    "with latency {} this message cannot arrive in time: `{to}` would have to wait for a firing of `{from}` that waits for `{to}`",
-                    link.latency
-                );
-                Problem::new(link.span, message).help("give it a greater latency")
-            }
-            Some(&Cause::Channel(channel)) => {
-                let channel = &graph.channels[channel];
-                let (joiner, enqueued) = (
-                    &graph.nodes[channel.to],
-                    counted(channel.supplied(0), "item"),
-                );
-                let message = format!(
-                    "this loop starves: with {enqueued} enqueued, `{}` waits for an item that can only come from itself",
-                    joiner.name
-                );
-                Problem::new(joiner.span, message).help("`enqueue` more items")
-            }
-            None => too_long(graph, node),
+/// Blames the message, or else the way back, on the cycle that `node`'s waits run into. `wait`
+/// gives a node's cause, and the node at its other end.
+pub fn starvation(
+    graph: &Graph,
+    node: NodeId,
+    wait: impl Fn(NodeId) -> Option<(Cause, NodeId)>,
+) -> Problem {
+    let count = graph.nodes.len();
+    let waits = std::iter::successors(wait(node), |&(_, next)| wait(next));
+    let chain: Vec<Cause> = waits.take(2 * count).map(|(cause, _)| cause).collect();
+    let blame = |cause: &&Cause| match **cause {
+        Cause::Link(link) => Some((1, -graph.links[link].latency)),
+        Cause::Channel(channel) => {
+            (graph.channels[channel].from >= graph.channels[channel].to).then_some((0, 0))
         }
+    };
+    match chain.iter().rev().take(count).max_by_key(blame) {
+        Some(&Cause::Link(link)) => {
+            let link = &graph.links[link];
+            let [from, to] = [link.from, link.to].map(|node| &graph.nodes[node].name);
+            let message = format!(
+                "with latency {} this message cannot arrive in time: `{to}` would have to wait for a firing of `{from}` that waits for `{to}`",
+                link.latency
+            );
+            Problem::new(link.span, message).help("give it a greater latency")
+        }
+        Some(&Cause::Channel(channel)) => {
+            let channel = &graph.channels[channel];
+            let (joiner, enqueued) = (
+                &graph.nodes[channel.to],
+                counted(channel.supplied(0), "item"),
+            );
+            let message = format!(
+                "this loop starves: with {enqueued} enqueued, `{}` waits for an item that can only come from itself",
+                joiner.name
+            );
+            Problem::new(joiner.span, message).help("`enqueue` more items")
+        }
+        None => too_long(graph, node),
     }
 }
 

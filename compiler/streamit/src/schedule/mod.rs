@@ -53,7 +53,7 @@ impl Schedule {
     }
 }
 
-/// Also proves that one steady state can follow, and so every later one.
+/// Also asks for one steady state more, which shows up a loop that would starve in it.
 fn start_up(graph: &Graph, steady: &Steps, timings: &[Timing]) -> Outcome<Steps> {
     let mut demand = Demand::new(graph, timings, Goal::Settled);
     let preworks = graph.nodes.iter().map(|(id, node)| {

@@ -1,5 +1,6 @@
 //! Puts the steps of some nodes in an order in which each has its items and its messages.
 
+use super::demand::{Cause, starvation};
 use super::{Schedule, first_from};
 use crate::graph::{Graph, NodeId, Steps};
 use crate::limits;
@@ -34,8 +35,9 @@ impl Schedule {
         loop {
             let mut runs = Vec::new();
             for &node in nodes {
-                let blocked =
-                    |steps| steps > goal(node) || !self.allows(graph, nodes, done, node, steps);
+                let blocked = |steps| {
+                    steps > goal(node) || self.obstacle(graph, nodes, done, node, steps).is_some()
+                };
                 let steps = first_from(done[node] + 1, blocked)
                     .map_or(0, |blocked| blocked - 1 - done[node]);
                 runs.extend((steps > 0).then(|| Run {
@@ -46,7 +48,9 @@ impl Schedule {
                 done[node] += steps;
             }
             let Some(first) = runs.first().map(|run| &graph.nodes[run.node]) else {
-                return Ok(passes);
+                let wait = |node| self.obstacle(graph, nodes, done, node, done[node] + 1);
+                let stuck = nodes.iter().find(|&&node| done[node] < goal(node));
+                return stuck.map_or(Ok(passes), |&node| Err(starvation(graph, node, wait)));
             };
             effort += nodes.len() as u64;
             match passes.last_mut() {
@@ -68,26 +72,31 @@ impl Schedule {
         }
     }
 
-    fn allows(
+    /// What keeps a node from having made `steps`, and whom it waits for.
+    fn obstacle(
         &self,
         graph: &Graph,
         nodes: &[NodeId],
         done: &Steps,
         node: NodeId,
         steps: u64,
-    ) -> bool {
+    ) -> Option<(Cause, NodeId)> {
         let mut inputs = graph.nodes[node]
             .inputs
             .iter()
-            .map(|&channel| &graph.channels[channel]);
-        let mut links = graph
-            .links
-            .iter()
-            .zip(&self.timings)
-            .filter(|(link, _)| link.to == node);
-        inputs.all(|channel| {
-            channel.supplied(done[channel.from]) >= channel.pop.needed(steps)
-                || nodes.binary_search(&channel.from).is_err()
-        }) && links.all(|(link, timing)| timing.due(done[link.from] + 1) > steps)
+            .map(|&id| (id, &graph.channels[id]));
+        let short = inputs.find(|(_, channel)| {
+            channel.supplied(done[channel.from]) < channel.pop.needed(steps)
+                && nodes.binary_search(&channel.from).is_ok()
+        });
+        short
+            .map(|(id, channel)| (Cause::Channel(id), channel.from))
+            .or_else(|| {
+                let mut links = graph.links.iter().zip(&self.timings);
+                let late = links.position(|(link, timing)| {
+                    link.to == node && timing.due(done[link.from] + 1) <= steps
+                })?;
+                Some((Cause::Link(late), graph.links[late].from))
+            })
     }
 }
