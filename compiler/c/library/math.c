@@ -154,6 +154,40 @@ double remainder(double x, double y) {
     return signbit(x) ? -rest : rest;
 }
 
+double nextafter(double x, double towards) {
+    if (x != x || towards != towards) return x + towards;
+    if (x == towards) return towards;
+    if (x == 0) return copysign(0x1p-1074, towards);
+    return __from_bits(__bits_of(x) + (x < towards == x > 0 ? 1 : -1));
+}
+
+// What rounding took from `a + b`.
+double __sum_error(double a, double b) {
+    double sum = a + b, part = sum - a;
+    return a - (sum - part) + (b - part);
+}
+
+// An inexact sum gets an odd last bit, so that rounding it again rounds as the exact one would.
+double __sum_to_odd(double a, double b) {
+    double sum = a + b, error = __sum_error(a, b);
+    return error == 0 || !isfinite(sum) || __bits_of(sum) & 1 ? sum : nextafter(sum, error * 0x1p9999);
+}
+
+double __upper_half(double x) {
+    double spread = x * 0x8000001p0;
+    return spread - (spread - x);
+}
+
+// Exact, unless the product nears the ends of the range.
+double fma(double x, double y, double z) {
+    double product = x * y, x1 = __upper_half(x), x2 = x - x1, y1 = __upper_half(y), y2 = y - y1;
+    double lost = x1 * y1 - product + x1 * y2 + x2 * y1 + x2 * y2;
+    double rest = __sum_to_odd(__sum_error(product, z), lost);
+    return rest != 0 && isfinite(rest) ? product + z + rest : product + z;
+}
+
+float fmaf(float x, float y, float z) { return __sum_to_odd((double)x * y, z); }
+
 float modff(float x, float *whole) {
     double wide, fraction = modf(x, &wide);
     *whole = wide;

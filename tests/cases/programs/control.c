@@ -66,6 +66,8 @@ int main(void)
         total += outer[1999] + inner[i][49];
     }
     int k = 3;
+    total += (k++ ?: 100) + (k - 4 ?: 20);
+    k--;
     goto middle;
     while (k < 6) {
         total += 100;

@@ -32,6 +32,8 @@ int main(void)
     printf("%d %d %s %s %d %d %d\n", inside[-1], listed[1], words[1], words[2], *ring.next->value, again[0].x, again[0].y);
     for (int round = 0; round < 2; round++) {
         int large[100] = {[50] = round + 1}, table[70] = {[0 ... 69] = 2};
+        const short fixed[] = {4, 5}, long_fixed[70] = {[0 ... 68] = 6};
+        printf("%d %d ", fixed[round], long_fixed[68 + round]);
         char text[40] = "short";
         struct point start = {.y = 3};
         struct shape local = {.corners = {start, {round}}, .name = {"hi"}};

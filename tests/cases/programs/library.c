@@ -49,6 +49,10 @@ int main(void)
         printf("%g %g %g %g %.17g %g %g %d %g\n", floor(x), ceil(x), round(x), rint(x), fmod(x, 0.7), remainder(x, 2),
                fraction, exponent, ldexp(x, -1030));
     }
+    for (int i = 0; i < 4; i++) {
+        double x = samples[i] / 3, y = rand() / 7.0;
+        printf("%a %a %a %a\n", fma(x, y, -x * y), fma(x, y, 0.1), fmaf(x, y, 0.1f), nextafter(x, 0));
+    }
     double (*root)(double) = sqrt;
     int (*say)(const char *, ...) = printf;
     say("%g %d %d\n", root(2), !!isnan(NAN), isinf(-HUGE_VAL) != 0);

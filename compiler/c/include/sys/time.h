@@ -1,1 +1,2 @@
 #include <time.h>
+struct timeval { time_t tv_sec; long tv_usec; };

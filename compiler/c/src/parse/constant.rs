@@ -117,6 +117,14 @@ impl Parser<'_> {
         Ok((low, high))
     }
 
+    /// Whether `expr` is a constant, or the template of a large initialiser.
+    pub(super) fn is_fixed(&self, expr: ExprId) -> bool {
+        match self.program.exprs[expr].kind {
+            ExprKind::Object(object) => self.program.objects[object].state == ObjectState::Literal,
+            _ => self.program.constant(expr).is_some(),
+        }
+    }
+
     /// The bytes and addresses that the parts put in a static object.
     pub(super) fn contents(&mut self, parts: &[Part]) -> Checked<Contents> {
         let mut contents = Contents::default();

@@ -135,6 +135,24 @@ impl Parser<'_> {
             .then(|| self.local_initializer(&mut ty, at))
             .transpose()?;
         self.require_size(ty, at)?;
+        // A table of constants is the same on every call, so it need not be made again.
+        let is_table = ty.is_aggregate() && ty.qualifiers.constant && !ty.qualifiers.volatile;
+        if let Some(parts) = parts
+            .as_ref()
+            .filter(|parts| is_table && parts.iter().all(|part| self.is_fixed(part.value)))
+        {
+            let object = self.new_object(
+                self.cx.names.shared(name.text),
+                ty,
+                at,
+                ObjectState::Initialised,
+            );
+            self.program.objects[object].contents = self.contents(parts)?;
+            self.scopes
+                .names
+                .insert(name.text, name.span, Meaning::Object(object));
+            return Ok(Stmt::Sequence(Vec::new()));
+        }
         self.program.locals[local].ty = ty;
         self.program.locals[local].known =
             parts.as_ref().and_then(|parts| self.known_value(ty, parts));

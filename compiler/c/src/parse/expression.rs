@@ -77,17 +77,32 @@ impl Parser<'_> {
         }
     }
 
-    /// conditional: binary ("?" expression ":" conditional)?
+    /// conditional: binary ("?" expression? ":" conditional)?
     pub(super) fn conditional(&mut self) -> Checked<ExprId> {
         let first = self.at;
         let test = self.binary(1)?;
         if !self.eat(Kind::Question) {
             return Ok(test);
         }
-        let yes = self.nested(Self::expression)?;
+        let (test, yes) = match self.kind() {
+            Kind::Colon => self.kept(test)?,
+            _ => (test, self.nested(Self::expression)?),
+        };
         self.expect(Kind::Colon)?;
         let no = self.nested(Self::conditional)?;
         self.choose(test, yes, no, self.since(first))
+    }
+
+    /// An expression that evaluates `value` and keeps it, and one that gives it again.
+    fn kept(&mut self, value: ExprId) -> Checked<(ExprId, ExprId)> {
+        let value = self.scalar(value)?;
+        if self.program.constant(value).is_some() {
+            return Ok((value, value));
+        }
+        let (ty, at) = (self.ty(value).unqualified(), self.extent(value));
+        let local = self.hidden_local("kept", ty, at);
+        let again = self.node(ExprKind::Local(local), ty, at)?;
+        Ok((self.assign(again, value, at)?, again))
     }
 
     /// binary: unary (operator unary)*, by precedence
