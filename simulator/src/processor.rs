@@ -334,6 +334,9 @@ impl Processor {
             }
             Err(event) => {
                 let exits = matches!(event, Event::Stop(Stop::Exit(_)));
+                if exits {
+                    self.pace.pc = world.image.program.code_len(Unit::Processor(self.tile));
+                }
                 world.event = Some(event);
                 exits
             }

@@ -239,6 +239,14 @@ fn a_wait_for_a_halted_unit_is_a_deadlock_without_a_cycle() {
 }
 
 #[test]
+fn a_processor_that_exits_has_halted() {
+    let simulator = run("li $4, 3; syscall exit; nop");
+    assert_eq!(simulator.outcome(), Some(&Outcome::Exit(3)));
+    assert_eq!(simulator.unit(PROCESSOR).activity, Activity::Halted);
+    assert_eq!((simulator.now(), simulator.instructions()), (2, 2));
+}
+
+#[test]
 fn the_cycle_limit_is_exact() {
     let simulator = run_on(
         ".mesh 1x1\n.tile 0\nspin: j spin",
