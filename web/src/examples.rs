@@ -3,7 +3,7 @@
 use crate::state::{Snapshot, Tab, page_request, set_source};
 use dilp_compiler::Strategy;
 use dilp_engine::Request;
-use dilp_engine::study::{filter, mesh};
+use dilp_engine::study::{Sample, filter, mesh};
 
 pub struct Example {
     pub name: &'static str,
@@ -20,6 +20,7 @@ pub enum Shelf {
     Loops,
     Network,
     Programs,
+    Coprocessor,
 }
 
 impl Shelf {
@@ -28,6 +29,7 @@ impl Shelf {
             Shelf::Blocks => "First steps",
             Shelf::Loops => "Loops and arrays",
             Shelf::Network => "The network",
+            Shelf::Coprocessor => "The coprocessor",
             Shelf::Programs => "Whole programs",
         }
     }
@@ -262,5 +264,40 @@ pub const EXAMPLES: &[Example] = &[
         tab: Tab::Run,
         request: || program!("fault.c", [1, 2]),
         hint: "With no input this divides by zero. Type a few marks under Input.",
+    },
+    Example {
+        name: "A rare call",
+        shelf: Shelf::Coprocessor,
+        tab: Tab::Kernels,
+        request: || Sample::INFEASIBLE.on(page_request()),
+        hint: "The array cannot call, so that path is pruned. Step back to see the whole loop.",
+    },
+    Example {
+        name: "Too large to fit",
+        shelf: Shelf::Coprocessor,
+        tab: Tab::Kernels,
+        request: || Sample::TOO_LARGE.on(page_request()),
+        hint: "The prune that saves the most rows for the fewest exits goes first.",
+    },
+    Example {
+        name: "A slow path",
+        shelf: Shelf::Coprocessor,
+        tab: Tab::Kernels,
+        request: || Sample::SLOW_PATH.on(page_request()),
+        hint: "It would fit, but slow every iteration. Restore the pruned edge and watch the interval.",
+    },
+    Example {
+        name: "A switch in hardware",
+        shelf: Shelf::Coprocessor,
+        tab: Tab::Kernels,
+        request: || Sample::SWITCH.on(page_request()),
+        hint: "Open Data path: every case runs, and multiplexers pick one.",
+    },
+    Example {
+        name: "Thrashing",
+        shelf: Shelf::Coprocessor,
+        tab: Tab::Kernels,
+        request: || Sample::THRASHING.on(page_request()),
+        hint: "Open Load graph, then turn Load graph off under Settings and watch Run.",
     },
 ];

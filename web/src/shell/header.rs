@@ -9,8 +9,9 @@ use crate::components::{Choice, Empty, part_class};
 use crate::examples::{EXAMPLES, Example};
 use crate::lessons::{LESSONS, open_step};
 use crate::state::{Bookmark, Store, use_store};
-use dilp_compiler::Strategy;
-use dilp_engine::study::{USUAL_MESHES, mesh};
+use dilp_compiler::coprocessor::Kernels;
+use dilp_compiler::{Strategy, Target};
+use dilp_engine::study::{KERNELS, USUAL_MESHES, mesh};
 use dilp_machine::Mesh;
 use wasm_bindgen::JsValue;
 use yew::prelude::*;
@@ -50,6 +51,35 @@ pub fn Header() -> Html {
 }
 
 fn targets(store: &Store) -> Html {
+    let options = &store.request.options;
+    let targets = vec![
+        (Target::Mesh, "mesh".into()),
+        (Target::Coprocessor, "coprocessor".into()),
+    ];
+    let ways = KERNELS.map(|(way, name)| (way, name.to_owned())).to_vec();
+    html! {
+        <>
+            <Choice<Target> label="Target" options={targets} value={options.target}
+                tip="A mesh of tiles, or one tile with a reconfigurable array beside it."
+                onchange={store.setter(|request, target| {
+                    request.forget_handwork();
+                    request.options.target = target;
+                })} />
+            if options.target == Target::Coprocessor {
+                <Choice<Kernels> label="Kernels" options={ways} value={options.coprocessor.kernels}
+                    tip="pruning starts from the whole loop and follows a measured profile. hyperblocks add paths by guessed frequency over area."
+                    onchange={store.setter(|request, way| {
+                        request.forget_handwork();
+                        request.options.coprocessor.kernels = way;
+                    })} />
+            } else {
+                { mesh_targets(store) }
+            }
+        </>
+    }
+}
+
+fn mesh_targets(store: &Store) -> Html {
     let options = &store.request.options;
     let mut meshes = USUAL_MESHES.map(mesh).to_vec();
     if !meshes.contains(&options.mesh) {

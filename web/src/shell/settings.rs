@@ -54,6 +54,12 @@ fn reset(request: &Request) -> Request {
     plain.assembly.clone_from(&request.assembly);
     let (options, kept) = (&mut plain.options, &request.options);
     options.mesh = kept.mesh;
+    options.target = kept.target;
+    options.coprocessor.kernels = kept.coprocessor.kernels;
+    options
+        .coprocessor
+        .edits
+        .clone_from(&kept.coprocessor.edits);
     options.strategy = kept.strategy;
     options.force_split = kept.force_split;
     options.detail = kept.detail;
@@ -81,6 +87,7 @@ impl Form {
         self.0.setter(move |request, value| {
             request.options.pins.clear();
             request.options.swaps.clear();
+            request.options.coprocessor.edits.clear();
             set(&mut request.options, value);
         })
     }
@@ -209,6 +216,17 @@ impl Form {
         toggles.collect()
     }
 
+    fn coprocessor(&self) -> Html {
+        html! {
+            <>
+                { self.toggle("Reuse", "A value that an earlier iteration loaded or stored is not loaded again.", |options| &mut options.coprocessor.reuse) }
+                { self.toggle("Load graph", "Data paths are packed, and left out where they would thrash the cache of configurations.", |options| &mut options.coprocessor.load_graph) }
+                { self.toggle("Fallback", "The code counts what each kernel saves, and takes the software loop while it loses.", |options| &mut options.coprocessor.fallback) }
+                { self.toggle("Force kernels", "Every loop that the array can hold goes there, even where that loses.", |options| &mut options.coprocessor.force) }
+            </>
+        }
+    }
+
     fn run(&self) -> Html {
         let request = &self.0.request;
         html! {
@@ -267,6 +285,7 @@ pub fn Settings() -> Html {
             { group("Partitioning", form.partitioning()) }
             { group("Placement and switch code", form.network()) }
             { group("Techniques of the fast strategy", form.techniques()) }
+            { group("Coprocessor", form.coprocessor()) }
             { group("Run", form.run()) }
             { group("Machine", Machine::PARAMETERS.iter().map(|parameter| form.parameter(parameter)).collect()) }
         </div>

@@ -26,7 +26,7 @@ pub fn Stage() -> Html {
         <section class="stage" aria-label="Stages">
             <div class="stage-head">
                 <div class="tabs" role="tablist" aria-label="Stages" onkeydown={arrow_keys(&store)}>
-                    for tab in Tab::ALL { { tab_button(&store, tab) } }
+                    for &tab in Tab::strip(&store.request) { { tab_button(&store, tab) } }
                 </div>
                 if store.is_stale() && store.tab != Tab::Compare {
                     <span class="stale-mark" data-tip="This is the last result. The source or the settings have changed since.">
@@ -61,8 +61,12 @@ fn tab_button(store: &Store, tab: Tab) -> Html {
 fn arrow_keys(store: &Store) -> Callback<KeyboardEvent> {
     let store = store.clone();
     Callback::from(move |event: KeyboardEvent| {
-        let (open, count) = (store.tab as usize, Tab::ALL.len());
-        let tab = Tab::ALL[match event.key().as_str() {
+        let strip = Tab::strip(&store.request);
+        let (open, count) = (
+            strip.iter().position(|&tab| tab == store.tab).unwrap_or(0),
+            strip.len(),
+        );
+        let tab = strip[match event.key().as_str() {
             "ArrowRight" => (open + 1) % count,
             "ArrowLeft" => (open + count - 1) % count,
             "Home" => 0,

@@ -117,6 +117,10 @@ impl State {
             self.text_version += u32::from(activity != Activity::Typing);
         }
         if request != *self.request {
+            let strip = Tab::strip(&request);
+            if !strip.contains(&self.tab) {
+                self.tab = strip[0];
+            }
             self.request = Rc::new(request);
             self.start(activity);
         }

@@ -1,6 +1,8 @@
 //! What the user is looking at.
 
+use dilp_compiler::Target;
 use dilp_compiler::records::NodeId;
+use dilp_engine::Request;
 use dilp_machine::TileId;
 use serde::{Deserialize, Serialize};
 
@@ -27,20 +29,22 @@ pub enum Tab {
     Run,
     Code,
     Compare,
+    Kernels,
 }
 
 impl Tab {
-    pub const ALL: [Tab; 6] = [
-        Tab::Graph,
-        Tab::Anneal,
-        Tab::Mesh,
-        Tab::Run,
-        Tab::Code,
-        Tab::Compare,
-    ];
+    /// The tabs that a request has, in order.
+    pub fn strip(request: &Request) -> &'static [Tab] {
+        use Tab::*;
+        match request.options.target {
+            Target::Coprocessor if !request.is_assembly() => &[Kernels, Graph, Run, Code, Compare],
+            _ => &[Graph, Anneal, Mesh, Run, Code, Compare],
+        }
+    }
 
     pub fn name(self) -> &'static str {
         match self {
+            Tab::Kernels => "Kernels",
             Tab::Graph => "Graph",
             Tab::Anneal => "Anneal",
             Tab::Mesh => "Mesh",

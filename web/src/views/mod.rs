@@ -5,6 +5,7 @@ pub mod blocks;
 pub mod code;
 mod compare;
 pub mod graph;
+pub mod kernels;
 pub mod mesh;
 pub mod run;
 
@@ -13,6 +14,8 @@ use yew::prelude::*;
 
 pub fn view(tab: Tab) -> Html {
     match tab {
+        Tab::Kernels => html! { <kernels::KernelsTab /> },
+
         Tab::Graph => html! { <graph::GraphTab /> },
 
         Tab::Anneal => html! { <anneal::AnnealTab /> },

@@ -50,6 +50,7 @@ macro_rules! queries {
 
 queries! {
     Blocks(crate::views::blocks::BlocksQuery),
+    Kernels(crate::views::kernels::KernelsQuery),
     Graph(crate::views::graph::GraphQuery),
     Anneal(crate::views::anneal::AnnealQuery),
     Mesh(crate::views::mesh::MeshQuery),

@@ -1,5 +1,6 @@
 //! The lessons' words and scenes.
 
+mod coprocessor;
 mod network;
 mod partitioning;
 mod speed;
@@ -18,6 +19,7 @@ pub const LESSONS: &[Lesson] = &[
     speed::MORE_TILES,
     speed::SLOW_NETWORK,
     speed::REPTILE_TO_FAST,
+    coprocessor::KERNELS,
 ];
 
 fn with(mut request: Request, change: impl FnOnce(&mut Options)) -> Request {

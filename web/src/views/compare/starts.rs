@@ -66,10 +66,10 @@ pub fn starts(store: &Store) -> Html {
                     <button onclick={store.callback(|_| Action::UnpinAll)}><strong>{ "Unpin all" }</strong></button>
                 }
             </div>
-            <h3>{ "The paper's experiments" }</h3>
+            <h3>{ "The papers' experiments" }</h3>
             <div class="starts">
                 for experiment in EXPERIMENTS {
-                    { card(store, experiment.title, "The complex filter with 2, 4, 8 and 16 taps.", || experiment.study()) }
+                    { card(store, experiment.title, experiment.subject, || experiment.study()) }
                 }
             </div>
         </>
