@@ -1,7 +1,7 @@
 //! Chooses the loops to replicate and the team to run them, by estimate.
 
 use crate::Options;
-use crate::candidate::{Candidate, Extent, Usage, Use};
+use crate::candidate::{Candidate, Extent, LiveOut, Usage, Use};
 use crate::cost::{Model, Traffic};
 use crate::guards::{Guard, Placer};
 use crate::runtime::Routine;
@@ -39,6 +39,25 @@ impl Choice<'_> {
             .border(candidate, extent)
             .filter(|_| is_dealt)
             .unwrap_or(0.0)
+    }
+
+    /// Whether a loop's iterations are dealt in turn, which evens out a triangle. Only where no
+    /// other loop needs its arrays in blocks, and its results need not be joined in order.
+    pub fn deals_in_turn(&self, candidate: &Candidate) -> bool {
+        let needs_blocks = |reader: &Candidate, writer: &Candidate| {
+            reader
+                .extents()
+                .any(|(access, extent)| extent.stride > 0.0 && writer.writes_any(&access.arrays))
+        };
+        let mut others = self
+            .loops
+            .iter()
+            .filter(|&&other| !std::ptr::eq(other, candidate));
+        candidate.figures.is_triangular
+            && !candidate.is_reversed
+            && !candidate.live_outs.values().any(LiveOut::needs_order)
+            && self.exchange(candidate).1 == 0.0
+            && !others.any(|other| needs_blocks(candidate, other) || needs_blocks(other, candidate))
     }
 
     /// The routine that exchanges a loop's borders, and the words that it moves each way.

@@ -1,9 +1,20 @@
 //! Turns `if (x < least) least = x;` into selects, the one form in which a minimum is recognised.
 
-use dilp_ir::{Edge, End, Function, Op};
+use dilp_ir::{Edge, End, Function, Module, Op};
 use dilp_optimise::{Appender, Emit};
 
-pub fn make_selects(function: &mut Function) {
+pub fn make_selects(module: &mut Module) {
+    let functions = module.functions.iter_mut();
+    let changed: Vec<_> = functions
+        .filter_map(|(id, it)| convert(it).then_some(id))
+        .collect();
+    if !changed.is_empty() {
+        dilp_optimise::clean_up(module, &changed);
+    }
+}
+
+fn convert(function: &mut Function) -> bool {
+    let mut changed = false;
     for block in function.reverse_postorder() {
         let End::Branch {
             condition,
@@ -22,6 +33,8 @@ pub fn make_selects(function: &mut Function) {
                 .map(|(x, y)| code.select(condition, x, y))
                 .collect();
             function.blocks[block].end = End::Jump(Edge::new(yes.to, args));
+            changed = true;
         }
     }
+    changed
 }

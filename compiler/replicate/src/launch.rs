@@ -196,7 +196,11 @@ impl<'a> Launcher<'a> {
             uses: candidate.extents().map(|(access, _)| access).collect(),
             borders: borders.collect(),
             keys: keys.len(),
-            grain: candidate.figures.grain,
+            grain: if self.choice.deals_in_turn(candidate) {
+                0
+            } else {
+                candidate.figures.grain
+            },
             work: self
                 .fixed_chunk()
                 .map_or(candidate.figures.iteration.clamp(1.0, 1e6) as u32, |_| 0),
@@ -382,6 +386,7 @@ impl<'a> Launcher<'a> {
             shifts: shifts.collect(),
             exchanges,
             exchange: self.choice.exchange(self.candidate()).0,
+            in_turn: self.choice.deals_in_turn(self.candidate()),
         }
     }
 

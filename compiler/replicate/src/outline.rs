@@ -22,6 +22,8 @@ pub struct Inputs {
     /// The arguments of each exchange of borders.
     pub exchanges: Vec<Vec<ValueId>>,
     pub exchange: Routine,
+    /// Whether rank r runs iterations r, r + tiles and so on, in place of a chunk.
+    pub in_turn: bool,
 }
 
 /// How the values that outlive the loop reach the launch.
@@ -101,6 +103,17 @@ impl Outliner<'_> {
         let tiles = self.runtime.team.size() as i32;
         let zero = code.int(0);
         let rank = code.emit(Op::Rank, &[], Type::I32);
+        if self.inputs.in_turn {
+            let left = code.binary(Binary::Sub, trips, rank);
+            let left = code.immediate(Binary::Add, left, (tiles - 1).into());
+            let count = code.immediate(Binary::DivUnsigned, left, tiles.into());
+            return Share {
+                rank,
+                first: rank,
+                count,
+                is_followed: zero,
+            };
+        }
         let is_fixed = code.function().bits(skew).is_some();
         let is_even = is_fixed
             && code.function().bits(trips)
@@ -226,6 +239,9 @@ impl Outliner<'_> {
 
         let done = code.function().add_param(dealt.header, Type::I32);
         code.move_to(back_edge.from);
+        if self.inputs.in_turn {
+            self.skip_other_turns(code, dealt.header, &mut back);
+        }
         let done = code.immediate(Binary::Add, done, 1);
         back.args.push(done);
         let condition = code.compare(Compare::Lt, done, share.count);
@@ -235,6 +251,18 @@ impl Outliner<'_> {
             chance: 1.0 - 1.0 / chunk,
         });
         outs
+    }
+
+    /// Advances each induction variable past the other tiles' iterations.
+    fn skip_other_turns(&self, code: &mut Builder, header: BlockId, back: &mut Edge) {
+        let tiles = code.int(self.runtime.team.size() as i32);
+        for (index, carried) in self.candidate.carried.iter().enumerate() {
+            if let Carried::Induction(step) = carried {
+                let param = code.function().blocks[header].params[index];
+                let step = code.polynomial(step, &self.inputs.unknowns);
+                back.args[index] = code.advance(param, step, tiles);
+            }
+        }
     }
 
     /// A header parameter's value at the tile's first iteration.

@@ -36,10 +36,7 @@ pub struct Survey {
 
 impl Survey {
     pub fn new(module: &mut Module, options: &Options) -> Survey {
-        module
-            .functions
-            .values_mut()
-            .for_each(extremes::make_selects);
+        extremes::make_selects(module);
         let functions = module.functions.iter_mut();
         let flows: BTreeMap<_, _> = functions
             .map(|(id, it)| (id, it.normalise_loops()))

@@ -152,6 +152,7 @@ impl Generator<'_> {
             "int j = 0; j < m; j++",
             "int j = 1; j < m - 1; j++",
             "int j = 0; j <= i / 2; j++",
+            "int j = 0; j < m - i; j++",
             "int j = i; j < m; j++",
             "int j = 0; j < m; j += 2",
         ]);
@@ -196,7 +197,7 @@ impl Generator<'_> {
                  {target}[{own}] = t[i % 20] - t[(round + 3 * i) % 20]; }}\n"
             ),
             9 => format!(
-                "{target}[3 * i] += {target}[3 * (i * 7 % n) + {}];\n",
+                "{target}[3 * i] += {target}[3 * (i * 7 % (n + 1)) + {}];\n",
                 self.one_of(&[1, 2, 3])
             ),
             10..=12 => format!(

@@ -47,12 +47,22 @@ impl Affine<'_> {
                     .any(|&it| !self.is_fixed(factor, it))
             })
         };
-        let gap = (to - &from).constant();
+        // They overlap when the second starts between these bounds from the first.
+        let (low, high) = (1 - i64::from(b.bytes), i64::from(a.bytes) - 1);
+        let gap = to.clone() - &from;
+        let recedes = |id| {
+            let (start, step) = self.progression(&gap, id)?;
+            let (start, step) = (i64::from(start.constant()?), step.constant()?);
+            let one_stays = self.is_invariant(&from, id) || self.is_invariant(&to, id);
+            Some(one_stays && ((start > high && step > 0) || (start < low && step < 0)))
+        };
+        if within.and_then(recedes) == Some(true) {
+            return Overlap::NEVER;
+        }
+        let gap = gap.constant();
         let Some(gap) = gap.filter(|_| !from.factors().any(changes_inside)) else {
             return Overlap::ALWAYS;
         };
-        // They overlap when the second starts between these bounds from the first.
-        let (low, high) = (1 - i64::from(b.bytes), i64::from(a.bytes) - 1);
         let stride = within.and_then(|id| self.progression(&from, id)?.1.constant());
         Overlap {
             same_iteration: (low..=high).contains(&gap.into()),

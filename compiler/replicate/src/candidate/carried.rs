@@ -46,6 +46,13 @@ pub enum LiveOut {
     Last,
 }
 
+impl LiveOut {
+    /// Whether the tiles' results must be joined in the order of their iterations.
+    pub fn needs_order(&self) -> bool {
+        matches!(self, LiveOut::Last | LiveOut::Fold(Fold::Keep { .. }))
+    }
+}
+
 /// Who uses each value, within the dealt loop.
 #[derive(Default)]
 struct Uses {

@@ -121,9 +121,7 @@ impl Analysis<'_> {
         let trips = trips.ok_or(Obstacle::UnknownTrips)?;
         let (carried, live_outs) = scope.carried_values()?;
         let footprints = scope.footprints(trips)?;
-        let in_order =
-            |it: &LiveOut| matches!(it, LiveOut::Last | LiveOut::Fold(Fold::Keep { .. }));
-        if footprints.is_reversed && live_outs.values().any(in_order) {
+        if footprints.is_reversed && live_outs.values().any(LiveOut::needs_order) {
             return Err(Obstacle::Recurrence(None));
         }
         let mut candidate = Candidate {

@@ -26,9 +26,9 @@ macro_rules! structure {
     };
 }
 
-structure!(ArrayField, 56: Watchers = 0, Base = 8, Size = 12, IsLive = 16, Mirror = 20,
+structure!(ArrayField, 64: Watchers = 0, Base = 8, Size = 12, IsLive = 16, Mirror = 20,
     Capacity = 24, IsAway = 28, Low = 32, High = 36, IsDirty = 40);
-structure!(UseField, 64: Flags = 0, Candidates = 4, Root = 8, Low = 12, High = 16, Stride = 20,
+structure!(UseField, 68: Flags = 0, Candidates = 4, Root = 8, Low = 12, High = 16, Stride = 20,
     Shift = 24, Origin = 28, Step = 32, Rising = 36, Falling = 40);
 structure!(PlanField, 40: Bit = 0, Uses = 8, Count = 12, Work = 16, Trips = 20, Chunk = 24, Skew = 28, Grain = 32);
 

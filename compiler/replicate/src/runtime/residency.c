@@ -13,6 +13,7 @@ struct array {
     int is_dirty;  /* what they own is newer than home */
     int is_dealt;  /* each holds no more than it owns */
     int origin, step;
+    int period;    /* after which the ranks take another turn; 0 if each has one block */
 };
 
 enum { WRITES = 1, BORDERS = 2, WHOLE = 4, GUARDED = 8, BETWEEN = 16, TALLIES = 32 };
@@ -29,6 +30,7 @@ struct use {
     int start, end; /* all that the loop touches, within the array */
     int first;      /* where rank 0's iterations would start if it had a whole chunk */
     int is_borrowed;
+    int period;
 };
 
 /* Rank r runs `chunk` iterations from `r * chunk - skew`; the first and last ranks also run the
@@ -40,7 +42,7 @@ struct plan {
     int work; /* cycles for an iteration; 0 if the shares are fixed already */
     int trips;
     int chunk, skew;
-    int grain;
+    int grain; /* what the chunk had better be a multiple of; 0 to deal the iterations in turn */
     int shares_array;
 };
 
@@ -54,8 +56,19 @@ static word unplanned = ~0ull;
 static int shift_of(struct array *array) { return array->mirror - array->base; }
 
 static void gather(struct array *array, int low, int high) {
-    low = max(low, DOWN(array->origin + array->step)), high = min(high, array->high);
-    if (low < high) team_gather(low, high, array->origin, array->step, shift_of(array));
+    int origin = array->origin, step = array->step;
+    high = min(high, array->high);
+    while ((low = max(low, DOWN(origin + step))) < high) {
+        int next = origin + array->period;
+        if (!array->period || next >= high) return team_gather(low, high, origin, step, shift_of(array));
+        if (low < next) {
+            /* The end of this turn's last word belongs to the next turn. */
+            word *seam = &WORD_AT(DOWN(next)), kept = *seam;
+            team_gather(low, UP(next), origin, step, shift_of(array));
+            *seam = blend(first_bytes(next & 7), *seam, kept);
+        }
+        origin = next;
+    }
 }
 
 static void broadcast(struct array *array, int low, int high) {
@@ -83,8 +96,9 @@ void array_recall(struct array *array) {
 /* Makes a few bytes of a dirty array up to date at home. */
 void array_fetch(struct array *array, int address, int bytes) {
     for (int at = DOWN(address); at < address + bytes; at += 8)
-        if (at >= array->base && at < array->high)
-            WORD_AT(at) = team_peek(at, array->origin, array->step, shift_of(array));
+        if (at < array->base || at >= array->high) continue;
+        else if (array->period) gather(array, at, at + 8);
+        else WORD_AT(at) = team_peek(at, array->origin, array->step, shift_of(array));
 }
 
 /* Tells the mirrors of a few bytes just written at home. */
@@ -149,7 +163,7 @@ static int reconcile(struct plan *plan, struct use *one, struct use *other) {
 static int adopt(struct plan *plan, struct use *use) {
     struct array *array = use->array;
     int stride = use->stride;
-    if (!array->step || !stride) return 0;
+    if (!array->step || array->period || !stride) return 0;
     int chunk = array->step / stride;
     if (chunk * stride != array->step) return 0;
     int middle = use->low + max(use->high - use->low - stride, 0) / 2;
@@ -183,10 +197,13 @@ static int make_plan(struct plan *plan) {
     int even = ((unsigned)plan->trips + TILES - 1) / TILES, grain = plan->grain, over = even & grain - 1;
     plan->chunk = even >= 2 * grain && 8 * over >= 3 * grain ? even + grain - over : even;
     plan->skew = 0;
-    if (plan->work)
+    if (!grain)
+        plan->chunk = 1;
+    else if (plan->work)
         for (struct use *use = first; use != end && !adopt(plan, use); use++) {}
     for (struct use *use = first; use != end; use++) {
         use->step = plan->chunk * use->stride;
+        use->period = grain ? 0 : TILES * use->step;
         use->first = use->low - plan->skew * use->stride;
         if (use->flags & WRITES) use->origin = choose_origin(use);
     }
@@ -208,12 +225,12 @@ static void spread(struct array *array, int low, int high, int wanted) {
 
 static void acquire_to_write(struct use *use, struct array *array) {
     if (!array->is_dealt || array->step != use->step || array->origin != use->origin ||
-        array->high < use->end) {
+        array->period != use->period || array->high < use->end) {
         /* A little more than is written, for the stencil that may read it next. */
         int wanted = UP(min(use->end + 2 * use->stride, array->base + array->size));
         spread(array, use->origin + use->step, use->end, wanted);
         array->high = min(array->high, wanted);
-        array->origin = use->origin, array->step = use->step;
+        array->origin = use->origin, array->step = use->step, array->period = use->period;
     } else if (array->is_dirty) {
         return;
     }
@@ -224,10 +241,11 @@ static void acquire_to_write(struct use *use, struct array *array) {
 /* Whether a dealt array serves a read as it lies, given the borders that this sets. */
 static int reads_in_place(struct use *use, struct array *array) {
     int origin = array->origin, step = use->step, edge = origin + step;
-    if (array->step != step || array->high < use->end) return 0;
+    if (array->step != step || array->period != use->period || array->high < use->end) return 0;
     int before = max(origin - use->first, 0);
     int after = max(use->first + use->high - use->low - use->stride - origin, 0);
     if (!(before | after)) return 1;
+    if (use->period) return 0;
     /* The most that an edge lies into its word, or short of the next. */
     int skew = (origin | step) & 3 ? 7 : (origin | step) & 4;
     int rising = before ? UP(before + skew) : 0, falling = after ? UP(after + skew) : 0;
