@@ -2,12 +2,12 @@
 
 mod generator;
 mod random;
-mod styles;
+mod replication;
 
-use dilp_engine::{Report, Request, Session};
+use dilp_engine::{Request, Session};
 
-fn run(request: Request) -> (Report, Vec<u8>) {
+fn run(request: Request) -> Session {
     let mut session = Session::new(request).unwrap_or_else(|errors| panic!("{errors}"));
     while !session.advance(1 << 24) {}
-    (session.report(), session.output().to_vec())
+    session
 }

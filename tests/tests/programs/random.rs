@@ -47,7 +47,8 @@ fn try_seed(seed: u64) -> Option<String> {
     let expected = dilp_ir::interpret(&module, b"", u64::MAX);
     let run = std::panic::catch_unwind(|| crate::run(request.clone()));
     let flaw = match run {
-        Ok((report, output)) => {
+        Ok(session) => {
+            let (report, output) = (session.report(), session.output());
             let exit = report.status.filter(|_| report.outcome == Ending::Exit);
             if exit.map(dilp_ir::Ending::Exit) == Some(expected.ending) && output == expected.output
             {

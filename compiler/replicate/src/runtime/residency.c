@@ -93,20 +93,31 @@ void array_recall(struct array *array) {
     forget_mirrors(array);
 }
 
+/* Whether other ranks keep a word of an array that is away. What they read of rank 0's own block
+   is sent to them at each launch. */
+static int is_mirrored(struct array *array, int at) {
+    int low = array->is_dealt ? DOWN(array->origin + array->step) : array->low;
+    return at >= max(low, array->base) && at < array->high;
+}
+
 /* Makes a few bytes of a dirty array up to date at home. */
 void array_fetch(struct array *array, int address, int bytes) {
-    for (int at = DOWN(address); at < address + bytes; at += 8)
-        if (at < array->base || at >= array->high) continue;
-        else if (array->period) gather(array, at, at + 8);
+    int at = DOWN(address);
+    do {
+        if (!is_mirrored(array, at)) continue;
+        if (array->period) gather(array, at, at + 8);
         else WORD_AT(at) = team_peek(at, array->origin, array->step, shift_of(array));
+    } while ((at += 8) < address + bytes);
 }
 
 /* Tells the mirrors of a few bytes just written at home. */
 void array_publish(struct array *array, int address, int bytes) {
-    for (int at = DOWN(address); at < address + bytes; at += 8) {
+    int at = DOWN(address);
+    do {
+        if (!is_mirrored(array, at)) continue;
         word mask = first_bytes(min(address + bytes - at, 8)) & ~first_bytes(max(address - at, 0));
-        if (at >= array->base && at < array->high) team_poke(at, mask, WORD_AT(at), shift_of(array));
-    }
+        team_poke(at, mask, WORD_AT(at), shift_of(array));
+    } while ((at += 8) < address + bytes);
 }
 
 /* Follows a new instance of a local or allocated array. What has no value yet is right anywhere. */
