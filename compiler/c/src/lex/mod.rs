@@ -197,6 +197,7 @@ pub fn explain_invalid(text: &str, span: Span) -> Problem {
         ))
     };
     match character {
+        '`' => error("a backquote is not C").help("remove the Markdown fence around the code"),
         '/' => error("this comment never ends").help("close it with `*/`"),
         '"' => error("this string has no closing `\"`").help("a string ends on its own line"),
         '\'' => error("this character constant has no closing `'`"),

@@ -111,12 +111,12 @@ impl<'a> Parser<'a> {
                 Kind::End => break,
                 Kind::RightBrace if braces == 0 && self.at > start => break,
                 Kind::LeftBrace | Kind::RightBrace => braces += kind.nesting(),
-                Kind::LeftParen | Kind::RightParen => parentheses += kind.nesting(),
-                _ => {}
+                _ => parentheses += kind.nesting(),
             }
+            let from_macro = self.peek().span.expansion.is_some();
             self.at += 1;
             let ends = match kind {
-                Kind::Semicolon => !in_for || parentheses <= 0,
+                Kind::Semicolon => !(in_for || from_macro) || parentheses <= 0,
                 Kind::RightBrace => self.peek().starts_line,
                 _ => false,
             };
@@ -182,20 +182,27 @@ impl<'a> Parser<'a> {
         let found = self.peek();
         let text = self.cx.text(found);
         let previous = self.program.tokens[self.at.saturating_sub(1)];
+        let plain = Problem::error(found.span, format!("expected {wanted}, not `{text}`"));
         let problem = match found.kind {
+            Kind::Semicolon if found.span.expansion.is_some() => {
+                plain.help("a `#define` does not end in `;`")
+            }
+            Kind::LeftBrace if previous.kind == Kind::Semicolon && self.function.is_none() => {
+                plain.help("remove the `;` between a function's parameters and its body")
+            }
+            Kind::Number if found.starts_line && self.at == 0 => {
+                plain.help("were line numbers pasted with the code?")
+            }
             Kind::Colon if self.second().kind == Kind::Colon => {
                 advice::cplusplus(found.span, "`::`")
             }
-            Kind::Ellipsis => {
-                Problem::error(found.span, format!("expected {wanted}, not `{text}`"))
-                    .help("write out what the dots stand for")
-            }
+            Kind::Ellipsis => plain.help("write out what the dots stand for"),
             _ if found.starts_line && wanted.starts_with('`') && self.at > 0 => {
                 let end = self.cx.written_at(previous.span).after();
                 Problem::error(end, format!("expected {wanted} at the end of this line"))
             }
             Kind::End => Problem::error(found.span, format!("expected {wanted} before the end")),
-            _ => Problem::error(found.span, format!("expected {wanted}, not `{text}`")),
+            _ => plain,
         };
         self.cx.report(problem)
     }

@@ -156,6 +156,11 @@ impl Parser<'_> {
                 return Err(self.cx.report(problem));
             }
             Kind::Asm => return Err(self.unsupported("inline assembly")),
+            Kind::Ellipsis => {
+                self.warn(at, "`...` is taken to do nothing");
+                self.at += 1;
+                return Ok(Stmt::Sequence(Vec::new()));
+            }
             Kind::Semicolon => Stmt::Sequence(Vec::new()),
             Kind::Return => self.return_statement()?,
             Kind::Goto => {

@@ -68,6 +68,7 @@ fn errors() {
             ("int absent(void); @absent();", "never defined"),
             ("@_Static_assert(sizeof n == 8, \"wide\");", "wide"),
             ("n = @...;", "write out what the dots stand for"),
+            ("@```", "Markdown"),
             ("@/* open", "never ends"),
         ],
     );
@@ -88,6 +89,7 @@ fn warnings() {
             ("@a[4] = 1;", "0 to 3"),
             ("int sum; @sum += n;", "before it has a value"),
             ("p = @&n;", "`struct pair *` is needed here, not `int *`"),
+            ("@...", "taken to do nothing"),
             ("n = @n / 0;", "division by zero"),
         ],
     );
@@ -134,5 +136,28 @@ fn a_mistake_in_a_fragment_is_shown_in_the_users_text() {
         let errors = translate(text).unwrap_err();
         let place = &errors.0[0].place;
         assert_eq!((&*place.file, place.line), ("test.c", line), "{errors}");
+    }
+}
+
+#[test]
+fn common_slips_outside_functions_get_one_message_with_advice() {
+    for (text, advice) in [
+        (
+            "#define N 10;\nint main() { int a[N]; }",
+            "does not end in `;`",
+        ),
+        (
+            "int f(int x);\n{\nreturn x;\n}\nint main() {}",
+            "remove the `;`",
+        ),
+        ("1 int main() {\n2 }", "line numbers"),
+        ("struct p { int x; }\nint main() {}", "is a `;` missing"),
+        ("void f(void) { {\n}\nint main() {}", "is a `}` missing"),
+    ] {
+        let found = diagnostics(text);
+        assert!(
+            found.0.len() == 1 && found.to_string().contains(advice),
+            "{found}"
+        );
     }
 }
