@@ -129,12 +129,14 @@ fn label(node: &NodeRecord, operands: &[Option<&str>]) -> Label {
     }
 }
 
-/// An operation in a character or two, for a cell of a schedule.
+/// An operation in one character, for a cell of a schedule.
 pub fn glyph(mnemonic: &str) -> String {
     match spelling(mnemonic) {
-        Some(Spelling::Commutative(sign) | Spelling::Ordered(sign)) => sign.to_owned(),
+        Some(Spelling::Commutative(sign) | Spelling::Ordered(sign)) => {
+            sign.replace("<<", "«").replace(">>", "»")
+        }
         Some(Spelling::Access(word) | Spelling::Word(word)) => word[..1].to_uppercase(),
-        None => mnemonic.chars().take(2).collect(),
+        None => mnemonic.chars().take(1).collect(),
     }
 }
 

@@ -8,6 +8,8 @@ pub mod graph;
 pub mod kernels;
 pub mod mesh;
 pub mod run;
+#[cfg(test)]
+mod tests;
 
 use crate::state::Tab;
 use yew::prelude::*;

@@ -212,7 +212,8 @@ fn legend(model: &GraphModel, picture: &GraphPicture) -> Html {
                     sets the loop's pace.") }
             }
             if has(EdgeKind::Carried) {
-                { key("carried", "next iteration", "An operand that the next iteration uses. A counter with many readers \
+                { key("carried", "next iteration", "An operand that the next iteration uses. A \
+                    counter with many readers \
                     is joined only to the first.") }
             }
             if has(EdgeKind::Order) {

@@ -3,7 +3,7 @@
 use super::schedule::Schedule;
 use super::story::Story;
 use crate::components::Fact;
-use crate::views::blocks::namer;
+use crate::views::blocks::{namer, team};
 use crate::worker::{Query, Work};
 use dilp_compiler::Pin;
 use dilp_compiler::records::{BlockRecord, NodeId, NodeRecord, PaceLimit, PartitionId, Records};
@@ -68,7 +68,7 @@ impl Query for GraphQuery {
             tiles: records.placement.tiles.clone(),
             pins: options.pins.clone(),
             recurrence,
-            facts: facts(block),
+            facts: facts(block, team(records, block).is_some()),
             story: Story::of(records, self.block, options),
             schedule: Schedule::of(block, records),
         }))
@@ -162,7 +162,7 @@ const WORDS: &str = "Operands that cross from one tile to another each time the 
 const COST: &str =
     "What the annealer tries to lower. The Anneal tab shows how, and offers other costs.";
 
-fn facts(block: &BlockRecord) -> Vec<Fact> {
+fn facts(block: &BlockRecord, replicated: bool) -> Vec<Fact> {
     let interval = block
         .pace
         .as_ref()
@@ -181,5 +181,9 @@ fn facts(block: &BlockRecord) -> Vec<Fact> {
         Fact::new("Critical path", block.critical_path.into(), CRITICAL_PATH),
         Fact::new("Words sent", block.routes.len() as f64, WORDS),
     ];
+    // Each tile of a team runs the whole block, so there is no split to weigh.
+    let always = always
+        .into_iter()
+        .take(if replicated { 1 } else { usize::MAX });
     interval.into_iter().chain(always).chain(cost).collect()
 }
