@@ -4,8 +4,8 @@ use crate::files::{Files, Position};
 use crate::lex::{Names, Symbol, Token};
 use crate::{Diagnostic, Diagnostics, Severity, limits};
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, entity_impl};
-use dilp_ir::Origin;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use dilp_ir::{FileId, Origin};
 
 /// Says that an error has been reported, and that the construct at hand is given up.
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +85,8 @@ pub struct Context {
     pub files: Files,
     pub names: Names,
     pub expansions: PrimaryMap<ExpansionId, Expansion>,
+    /// Where each built-in header was included, by the user or by the driver.
+    pub included_at: SecondaryMap<FileId, Option<Span>>,
     problems: Vec<Problem>,
     /// Headers that would have defined a name which was unknown, with that name.
     pub forgotten: Vec<(&'static str, Token)>,
@@ -101,6 +103,12 @@ impl Context {
     pub fn written_at(&self, span: Span) -> Span {
         let expansion = span.expansion.expand();
         expansion.map_or(span, |id| self.expansions[id].written_at)
+    }
+
+    /// As [`Self::written_at`], but a built-in header's text is put down to its `#include`.
+    pub fn blamed(&self, span: Span) -> Span {
+        let written = self.written_at(span);
+        self.included_at[self.files.id_at(written.start)].unwrap_or(written)
     }
 
     pub fn origin(&self, span: Span) -> Origin {
@@ -177,7 +185,8 @@ impl Context {
 
     pub fn diagnostics(&self) -> Diagnostics {
         // A fault in made-up text is shown only if the user's own has none, and then from the user's file.
-        let is_made_up = |problem: &Problem| self.origin(problem.span) == Origin::Driver;
+        let is_made_up =
+            |problem: &Problem| self.origin(self.blamed(problem.span)) == Origin::Driver;
         let (made_up, own): (Vec<&Problem>, Vec<&Problem>) = self
             .problems
             .iter()

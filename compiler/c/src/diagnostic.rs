@@ -126,7 +126,7 @@ impl Diagnostic {
             .map(|(span, message)| (Excerpt::new(cx, span), message))
             .collect();
 
-        let excerpt = Excerpt::new(cx, cx.written_at(problem.span));
+        let excerpt = Excerpt::new(cx, cx.blamed(problem.span));
         Diagnostic::render(
             problem.severity,
             &problem.message,

@@ -225,6 +225,7 @@ impl Preprocessor<'_> {
             return Err(self.cx.halt(problem.help("does a file include itself?")));
         }
         if self.cx.files.all[piece.file].origin == Origin::Library {
+            self.cx.included_at[piece.file] = Some(self.cx.blamed(header.span));
             self.output.headers.extend(library::header(&header.name));
             // What <assert.h> defines depends on `NDEBUG`, each time anew.
             self.once

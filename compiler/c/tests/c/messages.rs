@@ -161,3 +161,9 @@ fn common_slips_outside_functions_get_one_message_with_advice() {
         );
     }
 }
+
+#[test]
+fn an_error_in_a_built_in_header_points_at_its_include() {
+    let place = &diagnostics("int x =\n#include <inttypes.h>\nint main() {}").0[0].place;
+    assert_eq!((&*place.file, place.line), ("test.c", 2));
+}
