@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod back_end;
 #[cfg(test)]
+mod coprocessor;
+#[cfg(test)]
 mod machine;
 #[cfg(test)]
 mod programs;
