@@ -2,7 +2,7 @@
 
 use crate::build::quote_line;
 use crate::{Build, Request, grouped};
-use dilp_machine::{CodePoint, Origin, Printer, Site};
+use dilp_machine::{CodePoint, Imm, Origin, Printer, Site};
 use dilp_simulator::{Activity, Deadlock, Fault, Limit, Need, Outcome, Simulator, Wait};
 
 /// The first line says what happened, and the rest where. None for an exit.
@@ -95,9 +95,10 @@ impl Teller<'_> {
     }
 
     fn fault(&self, fault: &Fault) -> Vec<String> {
+        let calls = fault.calls.iter().copied();
         let stack = [(fault.point, 1)]
             .into_iter()
-            .chain(fault.calls.iter().copied());
+            .chain(calls.filter(|&(call, _)| !self.launches_loop(call, fault.point)));
         let what = format!("fault: {}", fault.kind);
         let mut lines = self.heading(stack.clone().map(|(point, _)| point), what);
         // Code that was inlined into itself gives the same frame many times over.
@@ -130,6 +131,19 @@ impl Teller<'_> {
             self.instruction(fault.point)
         ));
         lines
+    }
+
+    /// Whether `call` only starts a loop of its own function, in which `point` lies. The compiler
+    /// made that call, and the loop's lines already say how they were reached.
+    fn launches_loop(&self, call: CodePoint, point: CodePoint) -> bool {
+        let program = &self.build.program;
+        let function = |point| Some(&self.sites(point).last()?.function);
+        let code = &program.tiles[call.unit.tile().index()].processor;
+        let Imm::Label(callee) = code[call.index as usize].instr.imm else {
+            return false;
+        };
+        function(call)
+            .is_some_and(|own| Some(own) == function(point) && *own != program.labels[callee].name)
     }
 
     /// The functions that an instruction stands in, innermost first: the user's own, after the

@@ -81,3 +81,27 @@ fn a_loop_that_leaves_its_array_still_faults() {
     assert_eq!(report.outcome, Ending::Fault);
     assert!(report.message.is_some_and(|text| text.contains("main.c:6")));
 }
+
+#[test]
+fn a_fault_on_another_tile_names_each_call_once() {
+    let source = "int a[4000], b[4000];
+        void scale(void) {
+            for (int i = 0; i < 4000; i++) a[i] = 100000 / b[i];
+        }
+        int main(void) {
+            for (int round = 0; round < 20; round++) {
+                for (int i = 0; i < 4000; i++) b[i] = i - 3900 + (round < 19) * 5000;
+                scale();
+            }
+            return a[7];
+        }";
+    let mut session = Session::new(Request {
+        source: source.into(),
+        ..Request::default()
+    })
+    .unwrap();
+    assert!(session.advance(10_000_000));
+    let message = session.report().message.unwrap();
+    let frames = "  in `scale` at main.c:3\n  called from `main` at main.c:8\n  on tile 12,";
+    assert!(message.contains(frames), "{message}");
+}

@@ -37,7 +37,8 @@ async fn a_compiled_program_shows_its_units_queues_and_timeline() {
             .contains(&"busy".to_owned())
     );
     press(&page, "[aria-label='Go to the end']").await;
-    page.find(".tile:not(.idle) .of-processor.doing-halted").await;
+    page.find(".tile:not(.idle) .of-processor.doing-halted")
+        .await;
 }
 
 #[wasm_bindgen_test]
