@@ -13,7 +13,7 @@ export class Explorer {
 
   constructor(readonly page: Page) {
     this.source = page.getByRole("textbox", { name: "Source" });
-    this.output = page.getByRole("textbox", { name: "Output" });
+    this.output = page.getByRole("textbox", { name: "Output", exact: true });
     this.result = page.getByRole("region", { name: "Result" });
     this.stage = page.getByRole("tabpanel");
   }

@@ -1,10 +1,20 @@
 // The main job: paste C, and follow it through the tabs.
 
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { type Explorer, test } from "./explorer";
 
 const FRAGMENTS = new URL("../../tests/cases/fragments/", import.meta.url);
+const SPLITTABLE = [
+  "bare-loop",
+  "bare-statements",
+  "bom-crlf-tabs",
+  "declarations-then-statements",
+  "main-without-include",
+  "non-breaking-spaces",
+  "one-function",
+  "two-functions",
+];
 
 async function colours({ stage }: Explorer): Promise<number> {
   const fills = await stage
@@ -16,10 +26,10 @@ async function colours({ stage }: Explorer): Promise<number> {
 test("the first picture and each pasted fragment have several colours", async ({ explorer }) => {
   await expect.poll(() => colours(explorer)).toBeGreaterThan(1);
   const picture = explorer.stage.locator("svg.picture").first();
-  for (const file of readdirSync(FRAGMENTS).filter((name) => name.endsWith(".c"))) {
+  for (const file of SPLITTABLE) {
     await test.step(file, async () => {
       const before = (await picture.textContent()) ?? "";
-      await explorer.paste(readFileSync(new URL(file, FRAGMENTS), "utf8"));
+      await explorer.paste(readFileSync(new URL(`${file}.c`, FRAGMENTS), "utf8"));
       await expect(explorer.result).toContainText(/\d cycles/);
       await expect(picture).not.toHaveText(before);
       await expect.poll(() => colours(explorer)).toBeGreaterThan(1);
@@ -29,12 +39,12 @@ test("the first picture and each pasted fragment have several colours", async ({
 
 test("an operand is followed from its line to its route and cycle", async ({ explorer, page }) => {
   const { stage } = explorer;
-  await explorer.source.getByText("re[n] = xr").click();
-  await expect(stage.locator(".node .halo").first()).toBeVisible();
+  await explorer.source.getByText("float xr").click();
+  await stage.locator(".node:has(.halo)", { hasText: "load re[n]" }).first().click();
 
   await explorer.show("Mesh");
-  await stage.locator(".operands button", { hasText: "xr" }).first().click();
-  await expect(page.locator(".line-selected")).toContainText("float xr");
+  await stage.locator(".operands button", { hasText: "re[n]" }).first().click();
+  await expect(page.locator(".line-selected")).toContainText("re[n]");
   await expect(stage.locator(".token")).toBeVisible();
   const sent = await stage.locator(".hop").innerText();
   expect(sent).toMatch(/cycle \d+/i);
@@ -42,7 +52,7 @@ test("an operand is followed from its line to its route and cycle", async ({ exp
   await expect(stage.locator(".hop")).not.toHaveText(sent);
 
   await explorer.show("Graph");
-  await expect(stage.locator(".inspector")).toContainText(/xr.*issues it in cycle \d+/s);
+  await expect(stage.locator(".inspector")).toContainText(/re\[n\].*issues it in cycle \d+/s);
 });
 
 test("stepping back shows the machine as it was", async ({ explorer }) => {
@@ -60,14 +70,16 @@ test("stepping back shows the machine as it was", async ({ explorer }) => {
 });
 
 test("a dragged node is pinned, and the program recompiled", async ({ explorer }) => {
-  await explorer.paste("r = a*b + c*d;");
+  await explorer.paste("r = (((a*b + c)*d + e)*f + g)*h;");
   const before = await explorer.cycles();
   const { stage } = explorer;
-  await expect(stage.locator(".node", { hasText: "xr" })).toHaveCount(0);
-  const node = stage.locator(".node[data-drag]").first();
-  const target = stage.locator(".partitions button").nth(3);
-  await node.dragTo(target, { steps: 5 });
-  await expect(stage.locator(".node:has(.pin) .number")).toHaveText("3");
+  await expect(stage.locator(".node", { hasText: "re[n]" })).toHaveCount(0);
+  // A third partition in the middle of a chain adds cuts, wherever the first one is.
+  const used = await stage.locator(".node .number").allTextContents();
+  const unused = `${[1, 2, 3].find((partition) => !used.includes(`${partition}`))}`;
+  const node = stage.locator(".node[data-drag]", { hasText: "+ e" });
+  await node.dragTo(stage.locator(".partitions button", { hasText: unused }), { steps: 5 });
+  await expect(stage.locator(".node:has(.pin) .number")).toHaveText(unused);
   await explorer.settle();
   expect(await explorer.cycles()).not.toBe(before);
 

@@ -72,7 +72,9 @@ fn shallow(mut request: Request) -> Request {
 }
 
 pub fn complex_filter() -> Request {
-    program!("complex-filter.c", [2, 2])
+    let mut request = program!("complex-filter.c", [2, 2]);
+    request.options.unroll = filter(2).options.unroll;
+    request
 }
 
 pub fn wide_filter(taps: u32) -> Request {
@@ -120,7 +122,7 @@ pub const EXAMPLES: &[Example] = &[
         shelf: Shelf::Blocks,
         tab: Tab::Graph,
         request: complex_filter,
-        hint: "Each colour is the work of one tile. Click a line or a node to follow it through the tabs.",
+        hint: "Two samples at a time; each colour is the work of one tile. Click a line or a node to follow it through the tabs.",
     },
     Example {
         name: "Three lines",

@@ -115,9 +115,12 @@ impl Axis {
             Axis::Mesh => {
                 study.series = vec![
                     variant("reptile", &|options| options.strategy = Strategy::Reptile),
-                    variant("fast", &|options| options.strategy = Strategy::Fast),
+                    variant("fast", &|options| {
+                        options.strategy = Strategy::Fast;
+                        options.unroll = None;
+                    }),
                 ];
-                study.note = "Both strategies are compared with reptile on one tile.";
+                study.note = "Both strategies are compared with reptile on one tile; fast chooses its own unrolling.";
             }
             Axis::Machine(_) if !fixed_code && base.options.mesh != Mesh::SINGLE => {
                 study.series = vec![

@@ -114,11 +114,30 @@ fn save(store: &Store, mut key: Option<String>) -> Option<String> {
     key
 }
 
-fn remember_place(store: &Store, draft: Option<String>) {
-    let snapshot = store.snapshot();
-    if write(of_this_tab(), PLACE_KEY, &Place { draft, snapshot }).is_none() {
-        // An older place must not come back in place of the draft.
-        of_this_tab().and_then(|storage| storage.remove_item(PLACE_KEY).ok());
+/// Writes the draft and the place.
+struct Keeper {
+    /// As of the last render.
+    store: Store,
+    /// What was open at the last write; once that changes, edits belong to a new draft.
+    opened: Rc<Request>,
+    draft: Option<String>,
+}
+
+impl Keeper {
+    fn keep(&mut self) {
+        if !Rc::ptr_eq(&self.opened, &self.store.opened) {
+            self.opened = self.store.opened.clone();
+            self.draft = None;
+        }
+        self.draft = save(&self.store, self.draft.take());
+        let place = Place {
+            draft: self.draft.clone(),
+            snapshot: self.store.snapshot(),
+        };
+        if write(of_this_tab(), PLACE_KEY, &place).is_none() {
+            // An older place must not come back in place of the draft.
+            of_this_tab().and_then(|storage| storage.remove_item(PLACE_KEY).ok());
+        }
     }
 }
 
@@ -126,24 +145,21 @@ fn remember_place(store: &Store, draft: Option<String>) {
 #[hook]
 pub fn use_drafts(resumed: Option<String>) {
     let store = use_store();
-    let key = use_mut_ref(|| resumed);
-    let opened = use_mut_ref(|| store.opened.clone());
-    let latest = use_mut_ref(|| store.clone());
-    latest.replace(store.clone());
-    use_effect_with(store.request.clone(), {
-        let key = key.clone();
-        move |_| {
-            if !Rc::ptr_eq(&opened.replace(store.opened.clone()), &store.opened) {
-                key.take();
-            }
-            key.replace(save(&store, key.take()));
-            remember_place(&store, key.borrow().clone());
-        }
+    let keeper = use_mut_ref(|| Keeper {
+        store: store.clone(),
+        opened: store.opened.clone(),
+        draft: resumed,
     });
-    // The tab, selection and cycle change too often to be written each time.
+    keeper.borrow_mut().store = store.clone();
+    use_effect_with(store.request.clone(), {
+        let keeper = keeper.clone();
+        move |_| keeper.borrow_mut().keep()
+    });
+    // The tab, selection and cycle change too often to be written each time, and the page may be
+    // left before the effect above has seen the last key.
     use_effect_with((), move |()| {
-        let leave = move |_: &_| remember_place(&latest.borrow(), key.borrow().clone());
-        let listener = EventListener::new(&window(), "pagehide", leave);
+        let listener =
+            EventListener::new(&window(), "pagehide", move |_| keeper.borrow_mut().keep());
         || drop(listener)
     });
 }

@@ -106,6 +106,8 @@ fn mesh_targets(store: &Store) -> Html {
                 onchange={store.setter(|request, strategy| {
                     request.forget_handwork();
                     request.options.strategy = strategy;
+                    // Each strategy has its own best unrolling.
+                    request.options.unroll = None;
                 })} />
         </>
     }

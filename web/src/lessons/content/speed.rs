@@ -1,7 +1,7 @@
 //! Lessons on what limits a program's speed, and what lifts the limits.
 
 use super::{alone_and_spread, on_meshes, variant, with};
-use crate::examples::{complex_filter, matrix_multiply, table_costs, wide_filter};
+use crate::examples::{complex_filter, matrix_multiply, table_costs, vector_copy, wide_filter};
 use crate::lessons::{Ask, Lesson, Pointer, Step};
 use crate::state::Tab;
 use dilp_compiler::{Strategy, Techniques};
@@ -191,7 +191,7 @@ pub const REPTILE_TO_FAST: Lesson = Lesson {
         rung::<6>(
             || {
                 climbed(
-                    with(table_costs(), |options| {
+                    with(vector_copy(), |options| {
                         options.mesh = dilp_engine::study::mesh([4, 4])
                     }),
                     6,
