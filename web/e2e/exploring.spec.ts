@@ -77,7 +77,7 @@ test("a dragged node is pinned, and the program recompiled", async ({ explorer }
   // A third partition in the middle of a chain adds cuts, wherever the first one is.
   const used = await stage.locator(".node .number").allTextContents();
   const unused = `${[1, 2, 3].find((partition) => !used.includes(`${partition}`))}`;
-  const node = stage.locator(".node[data-drag]", { hasText: "+ e" });
+  const node = stage.locator(".node[data-drag]").nth(3);
   await node.dragTo(stage.locator(".partitions button", { hasText: unused }), { steps: 5 });
   await expect(stage.locator(".node:has(.pin) .number")).toHaveText(unused);
   await explorer.settle();

@@ -29,6 +29,9 @@ pub fn CompareTab() -> Html {
 
 fn toolbar(store: &Store, results: &Rc<Results>) -> Html {
     let (total, missing) = (results.study.runs().count(), results.missing().count());
+    let elsewhere = results
+        .rows()
+        .all(|row| row.point.request.source != store.request.source);
     let study = results.study.clone();
     let reseed = store.callback(move |seeds| {
         Action::Study(Some(Study {
@@ -46,6 +49,7 @@ fn toolbar(store: &Store, results: &Rc<Results>) -> Html {
             <Choice<u32> label="Seeds" options={seeds} value={results.study.seeds} onchange={reseed}
                 tip="Compiles each point with this many seeds. Bars show the median, and lines the spread." />
             <button onclick={move |_| save_text("dilp-compare.csv", &saved.csv())}>{ "Save CSV" }</button>
+            if elsewhere { <span class="stale-mark">{ "Not the program in the editor" }</span> }
             if missing > 0 {
                 <progress aria-label="Runs measured" max={total.to_string()} value={(total - missing).to_string()} />
                 <span class="muted">{ format!("{} of {total} runs", total - missing) }</span>
