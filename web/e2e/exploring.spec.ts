@@ -83,7 +83,7 @@ test("a dragged node is pinned, and the program recompiled", async ({ explorer }
   await explorer.settle();
   expect(await explorer.cycles()).not.toBe(before);
 
-  await explorer.button(/^Undo all moves/).click();
+  await explorer.button("Undo all").click();
   await expect.poll(() => explorer.cycles()).toBe(before);
 });
 

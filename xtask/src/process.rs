@@ -2,15 +2,17 @@
 
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
-pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("xtask is a folder of the workspace")
+/// Asked of `cargo run` at run time, since checkouts may share one built xtask.
+pub fn root() -> PathBuf {
+    let own = std::env::var_os("CARGO_MANIFEST_DIR").expect("xtask is run as `cargo xtask`");
+    let mut root = PathBuf::from(own);
+    root.pop();
+    root
 }
 
 pub fn web() -> PathBuf {

@@ -1,6 +1,7 @@
 //! A short list of figures, each with its definition and with what it was before a change by hand.
 
 use super::{Term, figure};
+use crate::state::use_store;
 use serde::{Deserialize, Serialize};
 use yew::prelude::*;
 
@@ -31,7 +32,14 @@ pub struct FactsProps {
 #[component]
 pub fn Facts(props: &FactsProps) -> Html {
     let untouched = use_mut_ref(Vec::new);
-    if !props.changed {
+    // The figures of the program before linger until the new ones come, and are no baseline.
+    let lingering = use_mut_ref(Vec::new);
+    let text_version = use_store().text_version;
+    let seen_in = use_mut_ref(|| text_version);
+    if seen_in.replace(text_version) != text_version {
+        lingering.replace(untouched.take());
+    }
+    if !props.changed && *lingering.borrow() != props.facts {
         untouched.borrow_mut().clone_from(&props.facts);
     }
     let before = |fact: &Fact| {
