@@ -2,7 +2,7 @@
 //! partitions to which it can go.
 
 use super::model::GraphModel;
-use crate::components::{Facts, part_class};
+use crate::components::{Defined, Facts, part_class};
 use crate::state::Store;
 use dilp_compiler::Pin;
 use dilp_compiler::records::{Fixed, NodeRecord, PartitionId};
@@ -54,7 +54,9 @@ pub fn inspector(store: &Store, model: &GraphModel, onpin: Callback<Option<Parti
                     </div>
                 }
             </section>
-            for remark in &model.story.remarks { <p class="remark">{ remark }</p> }
+            for remark in &model.story.remarks {
+                <p class="remark"><Defined text={remark.clone()} /></p>
+            }
         </aside>
     }
 }
