@@ -108,9 +108,11 @@ pub fn choose(module: &Module, body: &Body) -> Choice {
     }
 }
 
-/// Prunes only add exits, so a loop that mostly leaves the array already is not worth them.
+/// A loop is not worth pruning if it mostly leaves the array already, or takes less time than
+/// loading a single row.
 fn is_tenable(body: &Body, feasible: &Shape) -> bool {
     feasible.early_exit_rate(body) < 0.75
+        && body.cycles_in_software() > body.scope.machine.row_load.into()
 }
 
 /// Names the obstacle that is met most often.

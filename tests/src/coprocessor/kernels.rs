@@ -141,3 +141,21 @@ fn a_fault_on_the_array_names_the_line_of_its_load() {
         "{message}"
     );
 }
+
+#[test]
+fn a_caller_sees_what_its_callee_wrote_on_the_array() {
+    let source = "
+        int a[100];
+        void raise_all(void) { for (int i = 0; i < 100; i++) a[i] += i; }
+        int main(void) {
+            void (*volatile call)(void) = raise_all;
+            a[40] = 2;
+            call();
+            return a[40];
+        }";
+    let mut request = on_coprocessor(source, "");
+    request.options.coprocessor.force = true;
+    let session = finished(&request);
+    assert_eq!(session.program().paths.len(), 1);
+    assert_eq!(session.report().status, Some(42));
+}

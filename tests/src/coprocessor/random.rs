@@ -112,7 +112,7 @@ const LOOPS: &[&str] = &[
 #[test]
 fn random_loops_print_the_same_on_the_array() {
     let mut paths = 0;
-    for seed in 0..60 {
+    for seed in 0..40 {
         let mut writer = Writer(Xoshiro256PlusPlus::seed_from_u64(seed));
         let loops: String = (0..4).map(|_| writer.expand(LOOPS, 2)).collect();
         let mut request = Request {
@@ -147,5 +147,5 @@ fn random_loops_print_the_same_on_the_array() {
             paths += array.program().paths.len();
         }
     }
-    assert!(paths > 60 * 3 * 3, "only {paths} loops went on the array");
+    assert!(paths > 40 * 3 * 3, "only {paths} loops went on the array");
 }

@@ -3,12 +3,24 @@
 
 use crate::generator::Generator;
 use dilp_engine::c::{NoIncludes, Source, translate};
-use dilp_engine::compiler::Strategy;
+use dilp_engine::compiler::{Strategy, Target};
 use dilp_engine::machine::Mesh;
+use dilp_engine::study::KERNELS;
 use dilp_engine::{Ending, Request};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
-fn settings(random: &mut Xoshiro256PlusPlus) -> Request {
+type Settings = fn(&mut Xoshiro256PlusPlus) -> Request;
+
+/// Every feasible loop is forced onto the array.
+fn on_the_array(random: &mut Xoshiro256PlusPlus) -> Request {
+    let mut request = Request::default();
+    request.options.target = Target::Coprocessor;
+    request.options.coprocessor.kernels = KERNELS[usize::from(random.random_bool(0.5))].0;
+    request.options.coprocessor.force = true;
+    request
+}
+
+fn on_a_mesh(random: &mut Xoshiro256PlusPlus) -> Request {
     let mut request = Request::default();
     let options = &mut request.options;
     let [rows, cols] = [(); 2].map(|()| [1, 2, 2, 3, 4, 5][random.random_range(0..6u32) as usize]);
@@ -33,7 +45,7 @@ fn settings(random: &mut Xoshiro256PlusPlus) -> Request {
 }
 
 /// Gives what went wrong, if anything did.
-fn try_seed(seed: u64) -> Option<String> {
+fn try_seed(seed: u64, settings: Settings) -> Option<String> {
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
     let request = Request {
         source: Generator::program(random),
@@ -66,11 +78,22 @@ fn try_seed(seed: u64) -> Option<String> {
 
 #[test]
 fn the_mesh_agrees_with_the_interpreter() {
+    try_seeds(on_a_mesh);
+}
+
+#[test]
+fn the_array_agrees_with_the_interpreter() {
+    try_seeds(on_the_array);
+}
+
+fn try_seeds(settings: Settings) {
     let seeds = std::env::var("DILP_SEEDS").unwrap_or("1-40".into());
     let (first, last) = seeds
         .split_once('-')
         .expect("seeds are given as FIRST-LAST");
     let [first, last] = [first, last].map(|seed| seed.parse::<u64>().expect("a seed is a number"));
-    let failures: Vec<_> = (first..=last).filter_map(try_seed).collect();
+    let failures: Vec<_> = (first..=last)
+        .filter_map(|seed| try_seed(seed, settings))
+        .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -82,7 +82,8 @@ impl Diagram {
             .collect();
         let layout = lay_out(&sizes, &links);
         let drawn = |(tie, points): (Tie, &Vec<Point>)| {
-            let [start, next] = [0, 1].map(|index| points.get(index).copied().unwrap_or_default());
+            // A link starts with a stub; its first curve is where it parts from its siblings.
+            let [start, next] = [1, 2].map(|index| points.get(index).copied().unwrap_or_default());
             let label = Point {
                 x: start.x.midpoint(next.x),
                 y: start.y.midpoint(next.y),

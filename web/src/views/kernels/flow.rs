@@ -68,7 +68,7 @@ pub fn scene(record: &LoopRecord, number: usize, array_rows: u32) -> Scene {
     let mut cards: Vec<Card> = (0..record.blocks.len()).map(block).collect();
     cards.push(Card {
         title: "exit".into(),
-        detail: format!("{} times", count(record.entries)),
+        detail: format!("× {}", count(record.entries)),
         tip: "The loop ends.".into(),
         ..Card::default()
     });

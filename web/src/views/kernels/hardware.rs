@@ -51,12 +51,12 @@ pub fn data_path(session: &Session, record: &PathRecord) -> Scene {
         let site = sites.find(|site| site.origin == Origin::User && site.file == FileId::default());
         cards.push(Card {
             title: name + &words.collect::<Vec<_>>().join(" "),
-            detail: format!(
-                "{place} · stage {} · cycle {}",
-                node.at / path.interval,
-                node.at
+            detail: format!("{place} · stage {}", node.at / path.interval),
+            tip: format!(
+                "{text}, in cycle {}.{}",
+                node.at,
+                inputs.collect::<String>()
             ),
-            tip: format!("{text}.{}", inputs.collect::<String>()),
             colour: Some((node.at / path.interval) as usize),
             look: if record.critical.contains(&id) {
                 Look::Critical
