@@ -38,13 +38,15 @@ enum Emit {
     Dot,
     /// A block's partitioned graph, as a picture
     Svg,
+    /// A stream program's schedule, fused kernels and tile loads
+    Streams,
 }
 
 impl Compile {
     pub fn execute(self) -> Result<()> {
         let mut request = self.flags.request(self.flags.input()?.as_deref())?;
         request.options.detail = match self.emit {
-            Emit::Assembly => Detail::Summary,
+            Emit::Assembly | Emit::Streams => Detail::Summary,
             Emit::Dot | Emit::Svg => Detail::Graphs,
             Emit::Ir | Emit::Passes => Detail::Passes,
         };
@@ -84,6 +86,12 @@ impl Compile {
                 .map(|pass| format!("{}\n", pass.name))
                 .collect(),
             Emit::Ir => self.ir(records()?)?,
+            Emit::Streams => dilp_engine::streams::table(
+                records()?
+                    .streams
+                    .as_ref()
+                    .context("only a .str program has streams")?,
+            ),
             Emit::Dot => picture::dot(block()?),
             Emit::Svg => picture::svg(block()?),
         })

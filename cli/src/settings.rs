@@ -15,7 +15,7 @@ use std::{fs, io};
 /// A C file, and how to read it.
 #[derive(Args)]
 pub struct SourceFlags {
-    /// A C program or fragment, or assembly if it ends in .s
+    /// A C program or fragment; StreamIt if it ends in .str, or assembly if in .s
     file: PathBuf,
     /// Look here for included files
     #[arg(short = 'I', value_name = "DIR")]
@@ -135,6 +135,7 @@ enum Feature {
     Multicast,
     GoodStart,
     ChooseByEstimate,
+    LoadBalancing,
     Reuse,
     LoadGraph,
     Fallback,
@@ -145,6 +146,7 @@ impl Feature {
         let Options {
             peepholes,
             techniques,
+            streams,
             coprocessor,
             ..
         } = options;
@@ -159,6 +161,7 @@ impl Feature {
             Feature::Multicast => &mut techniques.multicast,
             Feature::GoodStart => &mut techniques.good_start,
             Feature::ChooseByEstimate => &mut techniques.choose_by_estimate,
+            Feature::LoadBalancing => &mut streams.balance,
             Feature::Reuse => &mut coprocessor.reuse,
             Feature::LoadGraph => &mut coprocessor.load_graph,
             Feature::Fallback => &mut coprocessor.fallback,

@@ -132,6 +132,14 @@ impl Figures<'_> {
     }
 
     fn limit(&self) -> String {
+        let streams = self
+            .build
+            .records
+            .as_ref()
+            .and_then(|records| records.streams.as_ref());
+        if let Some(limit) = streams.and_then(crate::streams::unsplit_limit) {
+            return limit;
+        }
         let own = |tile: TileId| {
             OWN_WORK
                 .iter()

@@ -11,6 +11,7 @@ pub mod picture;
 mod report;
 mod request;
 mod session;
+pub mod streams;
 pub mod study;
 
 pub use build::{Build, build};

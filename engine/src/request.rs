@@ -66,6 +66,10 @@ impl Request {
         self.name.ends_with(".s") || self.name.ends_with(".S")
     }
 
+    pub fn is_streamit(&self) -> bool {
+        dilp_compiler::is_streamit(&self.name)
+    }
+
     /// The assembly text that runs, unless the compiler writes it.
     pub fn handwritten(&self) -> Option<&str> {
         self.assembly

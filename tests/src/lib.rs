@@ -8,3 +8,5 @@ mod coprocessor;
 mod machine;
 #[cfg(test)]
 mod programs;
+#[cfg(test)]
+mod streams;

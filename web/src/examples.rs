@@ -3,7 +3,7 @@
 use crate::state::{Snapshot, Tab, page_request, set_source};
 use dilp_compiler::Strategy;
 use dilp_engine::Request;
-use dilp_engine::study::{Sample, filter, mesh};
+use dilp_engine::study::{self, Sample, filter, mesh};
 
 pub struct Example {
     pub name: &'static str,
@@ -21,6 +21,7 @@ pub enum Shelf {
     Network,
     Programs,
     Coprocessor,
+    Streams,
 }
 
 impl Shelf {
@@ -31,6 +32,7 @@ impl Shelf {
             Shelf::Network => "The network",
             Shelf::Coprocessor => "The coprocessor",
             Shelf::Programs => "Whole programs",
+            Shelf::Streams => "StreamIt",
         }
     }
 }
@@ -109,6 +111,25 @@ pub fn unsafe_exchange() -> Request {
     let mut request = shallow(program!("exchange.c", [1, 2]));
     request.options.sends_first = true;
     request
+}
+
+pub fn smoothing() -> Request {
+    program!("smoothing.str", [2, 2])
+}
+
+pub fn echo() -> Request {
+    program!("echo.str", [2, 2])
+}
+
+pub fn radio() -> Request {
+    on_mesh(&study::radio().source, [4, 4])
+}
+
+pub fn stream_filter(taps: u32) -> Request {
+    let Request { source, run, .. } = study::stream_filter(taps);
+    let mut shown = on_mesh(&source, [4, 4]);
+    shown.run.outputs = run.outputs;
+    shown
 }
 
 pub fn matrix_multiply() -> Request {
@@ -301,5 +322,40 @@ pub const EXAMPLES: &[Example] = &[
         tab: Tab::Kernels,
         request: || Sample::THRASHING.on(page_request()),
         hint: "Open Load graph, then turn Load graph off under Settings and watch Run.",
+    },
+    Example {
+        name: "Moving average",
+        shelf: Shelf::Streams,
+        tab: Tab::Streams,
+        request: smoothing,
+        hint: "One filter has nearly all the work. Press Fused and split to see it dealt over the tiles.",
+    },
+    Example {
+        name: "Software radio",
+        shelf: Shelf::Streams,
+        tab: Tab::Streams,
+        request: radio,
+        hint: "Play the run: a message goes upstream to retune the mixer just as the carrier hops.",
+    },
+    Example {
+        name: "Echo",
+        shelf: Shelf::Streams,
+        tab: Tab::Streams,
+        request: echo,
+        hint: "A feedback loop cannot be split. Enqueue fewer items, and it starves.",
+    },
+    Example {
+        name: "Streaming FFT",
+        shelf: Shelf::Streams,
+        tab: Tab::Streams,
+        request: || program!("fft.str", [2, 2]),
+        hint: "Recursion builds the graph, and fusion makes all its butterflies one loop.",
+    },
+    Example {
+        name: "Filter as a stream",
+        shelf: Shelf::Streams,
+        tab: Tab::Streams,
+        request: || stream_filter(16),
+        hint: "The complex filter again. Compare has it beside the C version.",
     },
 ];

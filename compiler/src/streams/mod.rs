@@ -16,9 +16,10 @@ use rand::SeedableRng;
 use std::collections::BTreeMap;
 
 pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Diagnostics> {
-    // The strategies differ in how they spread C; neither is at work here.
+    // Strategies and targets are ways to run C.
     let options = &Options {
         strategy: Strategy::Fast,
+        target: crate::Target::Mesh,
         ..options.clone()
     };
     let (mut streams, mut module) = dilp_streamit::translate(source)?;

@@ -6,13 +6,13 @@ pub const SOURCE_BYTES: usize = 4 << 20;
 /// Brackets, statements and anonymous streams inside each other.
 pub const NESTING: u32 = 200;
 /// Operators and calls inside each other, where a chain such as `a + b + c` counts its length.
-pub const DEPTH: u32 = 500;
+pub const DEPTH: u32 = 400;
 /// The same through calls of helper functions, with statements counted too.
-pub const CALL_DEPTH: u32 = 600;
+pub const CALL_DEPTH: u32 = 500;
 pub const STRUCTS: usize = 256;
 pub const DIMENSIONS: usize = 8;
 /// Streams added inside each other. Like the depths above, it suits the 1 MiB stack of WebAssembly.
-pub const STREAM_DEPTH: u32 = 150;
+pub const STREAM_DEPTH: u32 = 100;
 /// Filters, splitters, joiners and the streams that hold them.
 pub const STREAMS: usize = 20_000;
 pub const ENQUEUED: usize = 1 << 20;

@@ -5,6 +5,7 @@ mod geometry;
 mod graph;
 mod label;
 mod layout;
+mod streams;
 #[cfg(test)]
 mod tests;
 
@@ -13,3 +14,4 @@ pub use geometry::{Arrow, Flow, Point, Rect, Size};
 pub use graph::{BADGE_WIDTH, Cluster, EdgeShape, Folding, GraphPicture, Member, NodeShape};
 pub use label::{Label, glyph, labels, shorten};
 pub use layout::{Layout, Link, lay_out};
+pub use streams::{StreamPicture, Wire};

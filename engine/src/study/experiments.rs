@@ -103,6 +103,18 @@ pub const EXPERIMENTS: &[Experiment] = &[
         subject: "Five small programs on the coprocessor.",
         build: super::kernels::study,
     },
+    Experiment {
+        name: "balancing",
+        title: "StreamIt: load balancing off and on",
+        subject: "The software radio, for 4,000 outputs.",
+        build: super::streams::load_balancing,
+    },
+    Experiment {
+        name: "languages",
+        title: "The complex filter in C and in StreamIt (figure 8-5)",
+        subject: FILTERS,
+        build: super::streams::c_against_streamit,
+    },
 ];
 
 /// The complex filter under `reptile`, on the mesh that the paper found best for it.

@@ -5,6 +5,7 @@ mod kernels;
 mod measure;
 mod plot;
 mod results;
+mod streams;
 mod sweeps;
 mod table;
 
@@ -12,6 +13,7 @@ pub use experiments::{EXPERIMENTS, Experiment, filter};
 pub use kernels::{KERNELS, Sample, in_software, ways_of_choosing};
 pub use measure::{Measured, Measurement, measure};
 pub use results::{Results, Row};
+pub use streams::{languages, radio, stream_filter};
 pub use sweeps::{Axis, COSTS, PLACEMENTS, TECHNIQUES, Technique, USUAL_MESHES, mesh};
 
 use crate::Request;

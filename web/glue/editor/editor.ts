@@ -10,11 +10,12 @@ import {
 } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Annotation, type Text } from "@codemirror/state";
+import { Annotation, Compartment, type Text } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { focusButtons, setFocus } from "./functions";
 import { type LineHeat, lineMarks, type Remark, setHeat, setRemarks, setSelected } from "./marks";
+import { streamit } from "./streamit";
 
 /** `Message` in src/shell/editor.rs. */
 type Message = { Typed: string } | { Line: number } | { Functions: string[] } | { Focus: string };
@@ -28,6 +29,9 @@ interface Problem {
 
 /** Marks a change that the page made, which it need not be told of. */
 const fromPage = Annotation.define<boolean>();
+
+const language = new Compartment();
+const c = cpp();
 
 /** The compiler counts characters from 1, and CodeMirror UTF-16 units from 0. */
 function offset(doc: Text, lineNumber: number, column: number): number {
@@ -54,7 +58,7 @@ export class Editor {
         lineMarks,
         lineNumbers(),
         history(),
-        cpp(),
+        language.of(c),
         indentUnit.of("    "),
         indentOnInput(),
         bracketMatching(),
@@ -96,6 +100,10 @@ export class Editor {
   setMarks(heatJson: string, remarksJson: string): void {
     const heat = setHeat.of(JSON.parse(heatJson) as LineHeat[]);
     this.view.dispatch({ effects: [heat, setRemarks.of(JSON.parse(remarksJson) as Remark[])] });
+  }
+
+  setStreamIt(isStreamIt: boolean): void {
+    this.view.dispatch({ effects: language.reconfigure(isStreamIt ? streamit : c) });
   }
 
   setFocus(name: string | undefined): void {

@@ -116,6 +116,10 @@ pub fn use_editor(store: &Store) -> EditorHandle {
         this.with(|editor| editor.set_problems(&json(&ours)));
     });
     let this = handle.clone();
+    use_effect_with(store.request.is_streamit(), move |&is_streamit| {
+        this.with(|editor| editor.set_streamit(is_streamit));
+    });
+    let this = handle.clone();
     use_effect_with(store.request.options.c.focus.clone(), move |focus| {
         this.with(|editor| editor.set_focus(focus.as_deref()));
     });

@@ -31,6 +31,9 @@ extern "C" {
     #[wasm_bindgen(method, js_name = setMarks)]
     pub fn set_marks(this: &Editor, heat_json: &str, remarks_json: &str);
 
+    #[wasm_bindgen(method, js_name = setStreamIt)]
+    pub fn set_streamit(this: &Editor, is_streamit: bool);
+
     #[wasm_bindgen(method, js_name = setFocus)]
     pub fn set_focus(this: &Editor, name: Option<&str>);
 

@@ -51,6 +51,9 @@ pub fn Header() -> Html {
 }
 
 fn targets(store: &Store) -> Html {
+    if store.request.is_streamit() {
+        return mesh_targets(store);
+    }
     let options = &store.request.options;
     let targets = vec![
         (Target::Mesh, "mesh".into()),
@@ -101,14 +104,16 @@ fn mesh_targets(store: &Store) -> Html {
                     request.forget_handwork();
                     request.options.mesh = mesh;
                 })} />
-            <Choice<Strategy> label="Strategy" options={strategies} value={options.strategy}
-                tip="reptile is the thesis's algorithm, with all memory on one tile. fast also spreads arrays and overlaps iterations."
-                onchange={store.setter(|request, strategy| {
-                    request.forget_handwork();
-                    request.options.strategy = strategy;
-                    // Each strategy has its own best unrolling.
-                    request.options.unroll = None;
-                })} />
+            if !store.request.is_streamit() {
+                <Choice<Strategy> label="Strategy" options={strategies} value={options.strategy}
+                    tip="reptile is the thesis's algorithm, with all memory on one tile. fast also spreads arrays and overlaps iterations."
+                    onchange={store.setter(|request, strategy| {
+                        request.forget_handwork();
+                        request.options.strategy = strategy;
+                        // Each strategy has its own best unrolling.
+                        request.options.unroll = None;
+                    })} />
+            }
         </>
     }
 }

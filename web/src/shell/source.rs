@@ -16,7 +16,7 @@ pub fn SourcePane() -> Html {
         <section class="source" aria-label="Program">
             <div class="pane-head">
                 <h2>{ "Source" }</h2>
-                <span class="language">{ if store.request.is_assembly() { "assembly" } else { "C" } }</span>
+                <span class="language">{ if store.request.is_assembly() { "assembly" } else if store.request.is_streamit() { "StreamIt" } else { "C" } }</span>
                 if editor.functions.len() > 1 || store.request.options.c.focus.is_some() {
                     { focus_choice(&store, &editor.functions) }
                 }

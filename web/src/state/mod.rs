@@ -116,6 +116,9 @@ impl State {
             self.cycle = None;
             self.text_version += u32::from(activity != Activity::Typing);
         }
+        if request.is_streamit() && !self.request.is_streamit() {
+            self.tab = Tab::Streams;
+        }
         if request != *self.request {
             let strip = Tab::strip(&request);
             if !strip.contains(&self.tab) {

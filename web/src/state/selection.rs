@@ -22,6 +22,7 @@ pub struct Selection {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tab {
+    Streams,
     #[default]
     Graph,
     Anneal,
@@ -37,6 +38,7 @@ impl Tab {
     pub fn strip(request: &Request) -> &'static [Tab] {
         use Tab::*;
         match request.options.target {
+            _ if request.is_streamit() => &[Streams, Graph, Anneal, Mesh, Run, Code, Compare],
             Target::Coprocessor if !request.is_assembly() => &[Kernels, Graph, Run, Code, Compare],
             _ => &[Graph, Anneal, Mesh, Run, Code, Compare],
         }
@@ -45,6 +47,7 @@ impl Tab {
     pub fn name(self) -> &'static str {
         match self {
             Tab::Kernels => "Kernels",
+            Tab::Streams => "Streams",
             Tab::Graph => "Graph",
             Tab::Anneal => "Anneal",
             Tab::Mesh => "Mesh",

@@ -6,6 +6,9 @@ use dilp_engine::Request;
 use dilp_engine::study::mesh;
 use serde::{Deserialize, Serialize};
 
+/// A stream never ends, so the page stops one after so many lines.
+const STREAM_LINES: u64 = 2000;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub request: Request,
@@ -39,8 +42,25 @@ pub fn page_request() -> Request {
     request
 }
 
+/// Whether a line starts as `float->void filter` does, or as the same did in StreamIt's Java spelling.
+fn declares_stream(line: &str) -> bool {
+    let is_type = |text: &str| {
+        text.chars()
+            .all(|it| it.is_alphanumeric() || "_ \t[]*".contains(it))
+    };
+    let header = line.split(['(', '{']).next().unwrap_or_default();
+    let Some((input, rest)) = header.split_once("->") else {
+        return header.trim_start().starts_with("class ") && header.contains(" extends ");
+    };
+    let mut words = rest.split_whitespace().skip(1);
+    is_type(input)
+        && is_type(rest)
+        && words.any(|word| ["filter", "pipeline", "splitjoin", "feedbackloop"].contains(&word))
+}
+
 /// Replaces the text, and drops the handwork that was done on the old one. The page has no file
-/// names, so a `.mesh` or `.tile` line, which C cannot hold, is what marks assembly.
+/// names, so a `.mesh` or `.tile` line, which C cannot hold, is what marks assembly, and a
+/// stream's header StreamIt.
 pub fn set_source(request: &mut Request, text: String) {
     let is_assembly = text.lines().any(|line| {
         let mut words = line.split_whitespace();
@@ -49,7 +69,16 @@ pub fn set_source(request: &mut Request, text: String) {
                 .next()
                 .is_some_and(|word| word.starts_with(|first: char| first.is_ascii_digit()))
     });
-    request.name = if is_assembly { "main.s" } else { "main.c" }.into();
+    let is_streamit = text.lines().any(declares_stream);
+    if is_streamit != request.is_streamit() {
+        request.run.outputs = is_streamit.then_some(STREAM_LINES);
+    }
+    request.name = match (is_assembly, is_streamit) {
+        (_, true) => "main.str",
+        (true, _) => "main.s",
+        _ => "main.c",
+    }
+    .into();
     // The focus ends with its function, as when another program is pasted.
     request
         .options

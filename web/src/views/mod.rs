@@ -8,6 +8,7 @@ pub mod graph;
 pub mod kernels;
 pub mod mesh;
 pub mod run;
+pub mod streams;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,8 @@ use yew::prelude::*;
 pub fn view(tab: Tab) -> Html {
     match tab {
         Tab::Kernels => html! { <kernels::KernelsTab /> },
+
+        Tab::Streams => html! { <streams::StreamsTab /> },
 
         Tab::Graph => html! { <graph::GraphTab /> },
 

@@ -59,6 +59,8 @@ queries! {
     Jump(crate::views::run::JumpQuery),
     Waits(crate::views::run::WaitsQuery),
     Inspect(crate::views::run::InspectQuery),
+    Streams(crate::views::streams::StreamsQuery),
+    Traffic(crate::views::streams::TrafficQuery),
     Listing(crate::views::code::ListingQuery),
     Pass(crate::views::code::PassQuery),
     Assembly(crate::views::code::AssemblyQuery),

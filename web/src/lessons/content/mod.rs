@@ -4,6 +4,7 @@ mod coprocessor;
 mod network;
 mod partitioning;
 mod speed;
+mod streams;
 
 use super::Lesson;
 use dilp_compiler::Options;
@@ -20,6 +21,7 @@ pub const LESSONS: &[Lesson] = &[
     speed::SLOW_NETWORK,
     speed::REPTILE_TO_FAST,
     coprocessor::KERNELS,
+    streams::STREAMS,
 ];
 
 fn with(mut request: Request, change: impl FnOnce(&mut Options)) -> Request {

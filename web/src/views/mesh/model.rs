@@ -183,7 +183,9 @@ fn face(
         .zip(block)
         .and_then(|(records, block)| team(records, block));
     let replica = region.is_some_and(|region| region.tiles.contains(&tile));
-    let operations = block.map(|block| {
+    // A stream program has no critical tile, and any tile may run any of its blocks.
+    let is_stream = records.is_some_and(|records| records.streams.is_some());
+    let operations = block.filter(|_| !is_stream).map(|block| {
         block
             .nodes
             .iter()
@@ -193,7 +195,7 @@ fn face(
     let role = match records {
         None => String::new(),
         Some(_) if replica => "same loop".to_owned(),
-        Some(_) if partition == 0 => "critical tile".to_owned(),
+        Some(_) if partition == 0 && !is_stream => "critical tile".to_owned(),
         Some(_) => format!("partition {partition}"),
     };
     let work = match operations {

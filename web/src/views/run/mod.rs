@@ -14,6 +14,7 @@ pub use inspect::InspectQuery;
 pub use timeline::TimelineQuery;
 pub use waits::WaitsQuery;
 
+use super::streams::Channels;
 use crate::components::{Canvas, Choice, NumberField, Player, Segments, Toggle};
 use crate::state::{Action, Selection, Store, use_query, use_store};
 use board::Board;
@@ -33,10 +34,13 @@ const SPANS: [Cycle; 4] = [CLOSEST, 200, 2000, 50_000];
 enum Pane {
     Timeline,
     Waits,
+    Channels,
     Nothing,
 }
 
+/// Only a stream program has the first.
 const PANES: &[(Pane, &str)] = &[
+    (Pane::Channels, "Channels"),
     (Pane::Timeline, "Timeline"),
     (Pane::Waits, "Waits"),
     (Pane::Nothing, "Hide"),
@@ -53,7 +57,8 @@ pub fn RunTab() -> Html {
         return Html::default();
     };
     let stuck = frame.trouble == Some(Trouble::Deadlock);
-    let natural = if stuck { Pane::Waits } else { Pane::Timeline };
+    let panes = &PANES[usize::from(!store.request.is_streamit())..];
+    let natural = if stuck { Pane::Waits } else { panes[0].0 };
     let pane = chosen
         .filter(|&(over, _)| over == natural)
         .map_or(natural, |(_, pane)| pane);
@@ -87,13 +92,14 @@ pub fn RunTab() -> Html {
             </div>
             <div class="lower">
                 <div class="lower-controls">
-                    <Segments<Pane> label="Below the machine" options={PANES} value={pane}
+                    <Segments<Pane> label="Below the machine" options={panes} value={pane}
                         onchange={move |pane| chosen.set(Some((natural, pane)))} />
                     if pane == Pane::Timeline {
                         <Choice<Cycle> label="Span" options={spans} value={*span} onchange={move |span| zoom.set(span)} />
                     }
                 </div>
                 if pane == Pane::Timeline { <Timeline {cycle} {last} span={*span} /> }
+                if pane == Pane::Channels { <Channels {cycle} /> }
                 if pane == Pane::Waits { <Ring {frame} /> }
             </div>
         </div>

@@ -1,0 +1,188 @@
+//! What the constructs of the language mean. Code runs both while compiling and on the machine.
+
+use super::{output, request};
+
+/// `expected` has a word for each line.
+#[track_caller]
+fn prints(source: &str, expected: &str) {
+    let expected: Vec<&str> = expected.split(' ').collect();
+    for (size, balance) in [([1, 1], true), ([2, 2], true), ([3, 3], false)] {
+        let mut request = request(source, size, expected.len());
+        request.options.streams.balance = balance;
+        assert_eq!(
+            Vec::from_iter(output(request).replace(' ', "").lines()),
+            expected
+        );
+    }
+}
+
+/// Runs `body` in `init` and then in `work`, where `one` is a 1 that the compiler cannot see.
+#[track_caller]
+fn computes(declarations: &str, body: &str, expected: &str) {
+    let source = format!(
+        "{declarations} void->void filter Main {{ int one = 1;
+            void run() {{ {body} }} init {{ run(); }} work {{ run(); one = one * one; }} }}"
+    );
+    prints(&source, &format!("{expected} {expected}"));
+}
+
+const COUNT: &str = "void->int filter Count { int n; work push 1 { push(n++); } }
+    int->void filter Show { work pop 1 { println(pop()); } }";
+
+#[test]
+fn operators_bind_as_in_streamit() {
+    computes(
+        "",
+        "println(one + 2 << 3); println(one | 2 & 2); println(-7 / (one + 1)); println(-7 % (one + 2));",
+        "17 2 -3 -1",
+    );
+    computes(
+        "",
+        "println(one << 33); println(-one >>> 28); println(0x7fffffff + one); println(one > 0 && !(one == 2));",
+        "2 15 -2147483648 true",
+    );
+    computes(
+        "",
+        "int i = one; println(i++ + ++i); i *= 2.5; println(i); bit b = (bit) one; println(~b); println(i > 5 ? 1 : 0.5);",
+        "4 7 0 1.0",
+    );
+}
+
+#[test]
+fn floats_are_single_and_print_as_in_java() {
+    computes(
+        "",
+        "println(one / 3.0); println(one * 1e-7); println(one * 16777216.0 + 1); println(pi); println(one / 0.0);",
+        "0.33333334 1.0E-7 1.6777216E7 3.1415927 Infinity",
+    );
+    computes(
+        "",
+        r#"print("x=" + one + "," + 2.5 * one); println("%"); println((int) (-2.9 * one));"#,
+        "x=1,2.5% -2",
+    );
+}
+
+#[test]
+fn the_maths_functions() {
+    let body = "float x = one; println(floor(-2.5 * x)); println(ceil(2.25 * x)); println(round(2.5 * x)); println(7.5 * x % 2);
+        println(abs(-one)); println(max(x, 3)); println(sqrt(4 * x)); println(pow(2, 3 * x)); println(cos(x - 1));";
+    computes("", body, "-3.0 3.0 3.0 1.5 1 3.0 2.0 8.0 1.0");
+}
+
+#[test]
+fn complex_numbers() {
+    let body = "complex z = 3 + 4i * one; println(abs(z)); println(z * z); z /= 2; println(z - 1); println(z / z == 1); println((-z).imag);";
+    computes("", body, "5.0 -7.0+24.0i 0.5+2.0i true -2.0");
+}
+
+#[test]
+fn structs_and_arrays_are_values_and_arrays_are_lent() {
+    let declarations = "static { int N = 3; int[N] squares; init { for (int i = 0; i < N; i++) squares[i] = i * i; } }
+        struct Row { int[N] cells; float weight; }
+        void fill(int n, int[n] cells, int with) { for (int i = 0; i < n; i++) cells[i] = with + i; }";
+    let body = "Row a; fill(N, a.cells, one); Row b = a; b.cells[one] = 9; println(a.cells[one]); println(b.cells[1]); println(b.weight);
+        int[2][N] grid = {{1, 2, 3}, squares}; println(grid[one][2]); int[40] big; big[39 * one] = 5; int[40] copy = big; println(copy[39]);";
+    computes(declarations, body, "2 9 0.0 4 5");
+}
+
+#[test]
+fn loops_and_jumps() {
+    let declarations = "int root(int n) { for (int r = 0; ; r++) if (r * r >= n) return r; }";
+    let body = "int sum = 0; for (int i = 0, j = 9; i < 10; i++, j--) { if (i == one) continue; if (i > j) break; sum += i; } println(sum);
+        do sum /= 2; while (sum > one); println(sum); while (sum < 50) sum *= 3; println(root(sum));";
+    computes(declarations, body, "9 1 9");
+}
+
+#[test]
+fn arrays_travel_as_items() {
+    let source = format!(
+        "{COUNT} int->int[n] filter Pack(int n) {{ work pop n push 1 {{ int[n] row; for (int i = 0; i < n; i++) row[i] = pop(); push(row); }} }}
+        void->void pipeline Main {{ int n = 21; add Count(); add Pack(n); add Identity<int[n]>();
+            add int[n]->int filter {{ work peek 2 pop 1 push 1 {{ push(peek(1)[n - 1] - pop()[0] + peek(0)[0]); }} }} add Show(); }}"
+    );
+    prints(&source, "62 83 104");
+}
+
+#[test]
+fn a_helper_returns_an_array_of_a_parameters_length() {
+    let source = format!(
+        "{COUNT} int->int filter Second(int n) {{ int[n] row; int[n] get() {{ return row; }} work pop 1 push 1 {{ row[1] = pop(); push(get()[1]); }} }}
+        void->void pipeline Main {{ add Count(); add Second(3); add Show(); }}"
+    );
+    prints(&source, "0 1 2");
+}
+
+#[test]
+fn identities_transpose_and_repeat() {
+    let source = format!(
+        "{COUNT} void->void pipeline Main {{ add Count();
+            add splitjoin {{ split roundrobin; for (int i = 0; i < 40; i++) add Identity<int>; join roundrobin(40); }}
+            add splitjoin {{ split duplicate; add Identity<int>; add int->int filter {{ work peek 2 pop 1 push 1 {{ push(peek(1)); pop(); }} }} join roundrobin; }}
+            add Show(); }}"
+    );
+    prints(&source, "0 40 40 80 80 120");
+}
+
+#[test]
+fn zero_weights_and_void_branches() {
+    let source = format!(
+        "{COUNT} void->void pipeline Main {{ add Count();
+            add splitjoin {{ split roundrobin(2, 0, 1); add Identity<int>; add void->int filter {{ work push 1 {{ push(-1); }} }};
+                add int->void filter {{ work pop 1 {{ pop(); }} }}; join roundrobin(2, 1, 0); }} add Show(); }}"
+    );
+    prints(&source, "0 1 -1 3 4 -1 6");
+}
+
+#[test]
+fn a_loop_joins_and_splits_the_outside_first() {
+    let source = format!(
+        "{COUNT} void->void pipeline Main {{ add Count();
+            add int->int feedbackloop {{ join roundrobin(2, 1); body Identity<int>; loop Identity<int>; split roundrobin(2, 1);
+                for (int i = 1; i <= 4; i++) enqueue(-i); }}
+            add int->int feedbackloop {{ join roundrobin(1, 2); body Identity<int>; loop Identity<int>; split roundrobin(1, 2);
+                for (int i = 1; i <= 4; i++) enqueue(-i); }}
+            add int->int feedbackloop {{ join roundrobin(2, 1); body int->int filter {{ work pop 3 push 1 {{ push(pop() * 100 + pop() * 10 + pop()); }} }}
+                loop int->int filter {{ work pop 1 push 1 {{ push(pop() % 10); }} }} split duplicate; enqueue(7); }}
+            add Show(); }}"
+    );
+    prints(&source, "17 237 457");
+}
+
+#[test]
+fn a_long_echo() {
+    let source = format!(
+        "{COUNT} void->void pipeline Main {{ add Count(); add Echo(20);
+            add int->int filter {{ work pop 50 push 1 {{ push(peek(49)); for (int i = 0; i < 50; i++) pop(); }} }} add Show(); }}
+        int->int feedbackloop Echo(int delay) {{ join roundrobin; body int->int filter {{ work pop 2 push 1 {{ push(pop() + pop()); }} }}
+            loop Identity<int>(); split duplicate; for (int i = 0; i < delay; i++) enqueue 0; }}"
+    );
+    prints(&source, "87 295 632 1090");
+}
+
+#[test]
+fn filters_that_print_keep_their_order() {
+    let source = format!(
+        "{COUNT} void->void pipeline Main {{ println(77); add Count(); add int->int filter {{ work pop 1 push 1 {{ println(-peek(0)); push(pop()); }} }}
+            add int->int filter {{ work peek 2 pop 1 push 1 {{ push(peek(1) * 10); pop(); }} }} add Show(); }}"
+    );
+    prints(&source, "77 0 -1 10 -2 20 -3 30");
+}
+
+#[test]
+fn a_message_goes_upstream_with_an_array() {
+    let source = format!(
+        "{COUNT} int->int filter Scale {{ int by = 1; work pop 1 push 2 {{ push(peek(0) * by); push(pop() * by); }} handler set(int[2] pair) {{ by = pair[1]; }} }}
+        int->int filter Watch(portal<Scale> knob) {{ work pop 1 push 1 {{ if (peek(0) == 1) knob.set({{0, 100}}) [0:2]; push(pop()); }} }}
+        void->void pipeline Main {{ portal<Scale> knob; add Count(); add Scale() to knob; add Watch(knob); add Show(); }}"
+    );
+    prints(&source, "0 0 1 1 2 2 300 300 400");
+}
+
+#[test]
+fn text_from_other_editors_means_the_same() {
+    let source = format!(
+        "\u{feff}{COUNT}\n// café\nvoid->void\u{a0}pipeline Main {{ add Count; add Show; }}"
+    )
+    .replace('\n', "\r\n");
+    prints(&source, "0 1 2");
+}
