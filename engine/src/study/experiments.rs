@@ -106,7 +106,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment {
         name: "balancing",
         title: "StreamIt: load balancing off and on",
-        subject: "The software radio, for 4,000 outputs.",
+        subject: "The software radio, with a 256-tap channel filter before four 64-tap bands.",
         build: super::streams::load_balancing,
     },
     Experiment {

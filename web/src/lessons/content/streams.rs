@@ -54,7 +54,7 @@ pub const STREAMS: Lesson = Lesson {
             question: "On the same mesh and the same samples, which is quickest?",
             ask: Ask::Quickest,
             variants: |_| languages(16),
-            moral: "Reptile sends operands between tiles within every sample, and waits for them. The stream program gives each tile whole samples, and sends items once a round.",
+            moral: "Reptile sends operands between tiles within every sample, and waits for them. The stream program gives each tile whole samples, and sends items once a round. The fast strategy attacks the same waits in C, by overlapping iterations.",
         },
     ],
 };
