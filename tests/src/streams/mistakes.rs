@@ -175,8 +175,14 @@ fn mistakes_in_the_graph() {
     refused(ENDS, 1, "no `void->void` stream");
 }
 
+/// A build without optimisation needs more stack than a test's thread has.
 #[test]
 fn what_is_past_a_limit_is_refused() {
+    let thread = std::thread::Builder::new().stack_size(16 << 20);
+    thread.spawn(pass_each_limit).unwrap().join().unwrap();
+}
+
+fn pass_each_limit() {
     let resample = "int->int filter R(int n) { work pop n push 1 { push(peek(0)); for (int i = 0; i < n; i++) pop(); } }";
     for (stream, words) in [
         (
