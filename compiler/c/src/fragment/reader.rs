@@ -94,7 +94,9 @@ impl Reader<'_> {
 
     pub fn take(&mut self) -> Token {
         let token = self.ahead(0);
-        self.at += usize::from(token.kind != Kind::End);
+        if token.kind != Kind::End {
+            self.at += 1;
+        }
         token
     }
 

@@ -152,13 +152,18 @@ impl<'a> Parser<'a> {
 
     fn take(&mut self) -> Token {
         let token = self.peek();
-        self.at += usize::from(token.kind != Kind::End);
+        if token.kind != Kind::End {
+            self.at += 1;
+        }
         token
     }
 
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.kind() == kind;
-        self.at += usize::from(found);
+        // Not `+= usize::from(found)`: rustc 1.95 miscompiles that where the caller branches on it.
+        if found {
+            self.at += 1;
+        }
         found
     }
 

@@ -317,7 +317,9 @@ impl Preprocessor<'_> {
         let (mut at, mut left_is_empty) = (0, true);
         while at < body.len() {
             let pasted = body[at].kind == Kind::HashHash && at + 1 < body.len();
-            at += usize::from(pasted);
+            if pasted {
+                at += 1;
+            }
             let (first, start) = (body[at], result.len());
             at += self.operand(call, &body[at..], pasted, &mut result)?;
             self.spend(

@@ -159,7 +159,9 @@ impl<'a> Parser<'a> {
 
     fn advance(&mut self) -> Token<'a> {
         let token = self.token();
-        self.at += usize::from(token.kind != Kind::End);
+        if token.kind != Kind::End {
+            self.at += 1;
+        }
         token
     }
 
@@ -174,7 +176,10 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, text: &str) -> bool {
         let found = self.is(text);
-        self.at += usize::from(found);
+        // Not `+= usize::from(found)`: rustc 1.95 miscompiles that where the caller branches on it.
+        if found {
+            self.at += 1;
+        }
         found
     }
 
