@@ -125,7 +125,7 @@ test("drawing", async ({ page }) => {
   report("a 4x4 run, frames a second", await frameRate(page, false), "60");
 
   await explorer.show("Graph");
-  await explorer.paste(snippet(110, 0));
+  await explorer.paste(snippet(125, 0));
   await expect.poll(() => page.locator(".node").count()).toBeGreaterThanOrEqual(500);
   const nodes = await page.locator(".node").count();
   report(`zooming a graph of ${nodes} nodes, frames a second`, await frameRate(page, true), "60");
@@ -136,7 +136,7 @@ test("seeking", async ({ page }) => {
   await explorer.pick("Examples", "Eight taps");
   await explorer.source.getByText("filter();").click();
   await page.keyboard.press("Home");
-  await page.keyboard.insertText("for (int pass = 0; pass < 3000; pass++) ");
+  await page.keyboard.insertText("for (int pass = 0; pass < 4000; pass++) ");
   await explorer.settle();
   const cycles = await explorer.cycles();
   expect(cycles).toBeGreaterThan(10_000_000);
