@@ -19,7 +19,7 @@ test("every lesson plays to its end", async ({ explorer, page }) => {
       await expect(lesson.locator(".conclusion")).toBeVisible();
       await expect(lesson.locator(".measurements")).toContainText(/\d cycles/);
       await expect(lesson.locator(".measurements")).not.toContainText(/error|fault|limit/);
-      await explorer.button(/^(Next|Finish)$/).click();
+      await lesson.getByRole("button", { name: /^(Next|Finish)$/ }).click();
     } while (await lesson.isVisible());
   }
 });

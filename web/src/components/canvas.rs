@@ -2,12 +2,13 @@
 //!
 //! Parts of the picture take part through attributes, so that 500 nodes need no listeners:
 //! `data-pick="N"` can be clicked, with `data-drag` it can also be dragged, and `data-drop="N"`,
-//! anywhere on the page, takes a drop. The camera writes the `viewBox` itself, so moving
-//! redraws nothing.
+//! anywhere on the page, takes a drop. A gesture slides and scales what is already painted, and
+//! the `viewBox` follows when it pauses.
 
 use super::camera::Camera;
 use super::gesture::{Gesture, Item, Pointers};
 use dilp_engine::picture::{Point, Rect, Size};
+use gloo::timers::callback::Timeout;
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::{JsCast, closure::Closure};
@@ -18,6 +19,7 @@ use yew::prelude::*;
 const FAR: f32 = 0.3;
 const ZOOM_STEP: f32 = 1.4;
 const PAN_STEP: f32 = 60.0;
+const REPAINT_PAUSE_MS: u32 = 120;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dropped {
@@ -51,11 +53,23 @@ struct Rig {
     picked_here: bool,
     /// The drop target under a dragged item.
     over: Option<Element>,
+    /// What was last painted, while a gesture has moved on from it.
+    painted: Option<Painted>,
+    repaint: Option<Timeout>,
+}
+
+#[derive(Clone, Copy)]
+struct Painted {
+    frame: Rect,
+    view: Rect,
 }
 
 impl Rig {
     /// Where the canvas is in the window.
     fn frame(&self) -> Rect {
+        if let Some(painted) = self.painted {
+            return painted.frame;
+        }
         let bounds = self
             .svg
             .cast::<Element>()
@@ -77,12 +91,31 @@ impl Rig {
         self.camera.resize(screen);
         change(&mut self.camera);
         let Rect { corner, size } = self.camera.view();
+        self.painted = None;
         if let Some(svg) = self.svg.cast::<Element>() {
+            let _ = svg.remove_attribute("style");
             let _ = svg.set_attribute(
                 "viewBox",
                 &format!("{} {} {} {}", corner.x, corner.y, size.width, size.height),
             );
             let _ = svg.toggle_attribute_with_force("data-far", self.camera.scale < FAR);
+        }
+    }
+
+    /// Moves the camera without painting again.
+    fn glide(&mut self, change: impl FnOnce(&mut Camera)) {
+        let (frame, view) = (self.frame(), self.camera.view());
+        let from = self.painted.get_or_insert(Painted { frame, view }).view;
+        self.camera.resize(frame.size);
+        change(&mut self.camera);
+        let (to, scale) = (self.camera.view(), self.camera.scale);
+        let x = (from.corner.x - to.corner.x) * scale;
+        let y = (from.corner.y - to.corner.y) * scale;
+        let growth = from.size.width / to.size.width;
+        if let Some(svg) = self.svg.cast::<Element>() {
+            let transform = format!("translate({x}px, {y}px) scale({growth})");
+            let style = format!("will-change: transform; transform: {transform}");
+            let _ = svg.set_attribute("style", &style);
         }
     }
 
@@ -94,7 +127,7 @@ impl Rig {
     fn zoom(&mut self, factor: f32, about: Option<Point>) {
         let middle = self.frame().centre();
         let about = about.unwrap_or(middle);
-        self.aim(|camera| {
+        self.glide(|camera| {
             camera.zoom(
                 factor,
                 Point {
@@ -162,7 +195,19 @@ fn handler<E: 'static>(
     handle: impl Fn(&mut Rig, E) + 'static,
 ) -> Callback<E> {
     let rig = rig.clone();
-    Callback::from(move |event| handle(&mut rig.borrow_mut(), event))
+    Callback::from(move |event| {
+        let mut held = rig.borrow_mut();
+        handle(&mut held, event);
+        if held.painted.is_some() {
+            let rig = Rc::downgrade(&rig);
+            let repaint = move || {
+                rig.upgrade()
+                    .iter()
+                    .for_each(|rig| rig.borrow_mut().aim(|_| {}))
+            };
+            held.repaint = Some(Timeout::new(REPAINT_PAUSE_MS, repaint));
+        }
+    })
 }
 
 fn press(rig: &mut Rig, event: PointerEvent) {
@@ -175,7 +220,7 @@ fn press(rig: &mut Rig, event: PointerEvent) {
 
 fn slide(rig: &mut Rig, event: PointerEvent) {
     match rig.pointers.slide(event.pointer_id(), position(&event)) {
-        Some(Gesture::Pan(by)) => rig.aim(|camera| camera.pan(by)),
+        Some(Gesture::Pan(by)) => rig.glide(|camera| camera.pan(by)),
         Some(Gesture::Pinch { factor, about }) => rig.zoom(factor, Some(about)),
         Some(Gesture::Drag) => rig.hover(Some(position(&event))),
         _ => {}
