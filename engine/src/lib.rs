@@ -7,6 +7,7 @@ mod build;
 mod ending;
 mod explain;
 mod history;
+pub mod link;
 pub mod picture;
 mod report;
 mod request;
@@ -23,7 +24,7 @@ pub use ending::describe_wait;
 pub use explain::{grouped, stall_table};
 pub use history::{Breakpoint, Search, Slice};
 pub use report::{CompileReport, Ending, Report, Settings, TileStalls};
-pub use request::{Request, RunSettings};
+pub use request::{Headers, Request, RunSettings};
 pub use session::{LineCycles, Session};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,9 +1,11 @@
 //! What a user asks for: a program and every setting. The same request always gives the same run.
 
 use dilp_compiler::Options;
+use dilp_compiler::c::Includes;
 use dilp_machine::{Cycle, Machine, host};
 use dilp_simulator::Config;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -12,6 +14,8 @@ pub struct Request {
     /// in `.str` StreamIt, and any other C.
     pub name: String,
     pub source: String,
+    /// Carried along where there are no files to read, as in a link.
+    pub headers: Headers,
     /// For the profile and for the run.
     pub input: String,
     pub options: Options,
@@ -25,6 +29,7 @@ impl Default for Request {
         Request {
             name: "main.c".into(),
             source: String::new(),
+            headers: Headers::default(),
             input: String::new(),
             options: Options::default(),
             run: RunSettings::default(),
@@ -57,6 +62,30 @@ impl Default for RunSettings {
             max_output: host::OUTPUT_LIMIT,
             outputs: None,
         }
+    }
+}
+
+impl RunSettings {
+    /// A stream never ends, so one that nobody watches is stopped after so many lines.
+    pub const STREAM_LINES: u64 = 2000;
+
+    /// Limits that end a runaway program within seconds.
+    pub fn brief() -> RunSettings {
+        RunSettings {
+            max_cycles: 50_000_000,
+            max_output: 1 << 20,
+            ..RunSettings::default()
+        }
+    }
+}
+
+/// The files that a source includes, by the paths at which the compiler looks for them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Headers(pub BTreeMap<String, String>);
+
+impl Includes for Headers {
+    fn read(&self, path: &str) -> Option<String> {
+        self.0.get(path).cloned()
     }
 }
 

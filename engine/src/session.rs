@@ -2,7 +2,7 @@
 
 use crate::history::History;
 use crate::{Breakpoint, Build, Report, Request, Search, Slice, build};
-use dilp_compiler::c::{Diagnostics, NoIncludes};
+use dilp_compiler::c::Diagnostics;
 use dilp_compiler::records::Records;
 use dilp_machine::host::Input;
 use dilp_machine::{CodePoint, Cycle, Program, TileId, Unit};
@@ -39,7 +39,7 @@ pub struct Session {
 impl Session {
     /// Builds the program, and stops before its first cycle.
     pub fn new(request: Request) -> Result<Session, Diagnostics> {
-        let build = build(&request, &NoIncludes)?;
+        let build = build(&request, &request.headers)?;
         let simulator = build.simulator(&request, Input::closed(request.input.as_str()))?;
         let history = History::new(&simulator);
         Ok(Session {

@@ -2,7 +2,7 @@
 
 use crate::{Ending, Report, Request, build};
 use dilp_compiler::Detail;
-use dilp_compiler::c::{Diagnostics, NoIncludes};
+use dilp_compiler::c::Diagnostics;
 use dilp_machine::Cycle;
 use dilp_machine::host::Input;
 use dilp_simulator::Tally;
@@ -48,7 +48,7 @@ pub fn measure(mut request: Request) -> Measured {
             .unwrap_or_default()
             .to_owned()
     };
-    let build = build(&request, &NoIncludes).map_err(first_error)?;
+    let build = build(&request, &request.headers).map_err(first_error)?;
     let input = Input::closed(request.input.as_str());
     let mut simulator = build.simulator(&request, input).map_err(first_error)?;
     while simulator.outcome().is_none() {

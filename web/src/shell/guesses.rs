@@ -17,7 +17,7 @@ impl Query for ExpandQuery {
     fn answer(self, work: &mut Work) -> Option<String> {
         let request = work.session.request();
         let source = dilp_c::Source::new(&request.name, &request.source);
-        dilp_c::expand(&source, &request.options.c, &dilp_c::NoIncludes).ok()
+        dilp_c::expand(&source, &request.options.c, &request.headers).ok()
     }
 }
 

@@ -6,7 +6,6 @@ mod editor;
 pub mod glue;
 mod guesses;
 mod header;
-mod link;
 mod menu;
 mod result;
 mod settings;

@@ -1,10 +1,10 @@
 //! The Share panel.
 
 use super::glue::copy_text;
-use super::link::{Link, LinkError};
 use super::start::address;
 use crate::components::Empty;
 use crate::state::{Snapshot, use_store};
+use dilp_engine::link::{Link, LinkError};
 use web_sys::HtmlInputElement;
 use yew::platform::spawn_local;
 use yew::prelude::*;

@@ -2,9 +2,9 @@
 
 use super::crash;
 use super::drafts::{Draft, Place};
-use super::link::{Link, LinkError};
 use crate::examples::EXAMPLES;
-use crate::state::{Action, State, use_store};
+use crate::state::{Action, Snapshot, State, use_store};
+use dilp_engine::link::{Link, LinkError};
 use gloo::events::EventListener;
 use gloo::utils::{history, window};
 use wasm_bindgen::JsValue;
@@ -23,7 +23,7 @@ pub fn address() -> String {
 }
 
 /// Takes the link out of the address bar, where it would undo later edits at each reload.
-fn take_link() -> Option<Result<Link, LinkError>> {
+fn take_link() -> Option<Result<Link<Snapshot>, LinkError>> {
     let hash = window().location().hash().ok()?;
     let link = Link::decode(hash.strip_prefix('#')?);
     // A frame is reloaded with the address that its page gave it, whatever happens here.

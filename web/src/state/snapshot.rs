@@ -2,17 +2,17 @@
 
 use super::{Selection, Tab};
 use dilp_compiler::{Detail, Strategy};
-use dilp_engine::Request;
 use dilp_engine::study::mesh;
+use dilp_engine::{Request, RunSettings};
 use serde::{Deserialize, Serialize};
-
-/// A stream never ends, so the page stops one after so many lines.
-const STREAM_LINES: u64 = 2000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub request: Request,
+    /// A link from the command line has only the request.
+    #[serde(default)]
     pub tab: Tab,
+    #[serde(default)]
     pub selection: Selection,
     pub cycle: Option<u64>,
 }
@@ -30,9 +30,10 @@ impl Snapshot {
 
 /// The page's defaults, which favour a picture over speed.
 pub fn page_request() -> Request {
-    let mut request = Request::default();
-    request.run.max_cycles = 50_000_000;
-    request.run.max_output = 1 << 20;
+    let mut request = Request {
+        run: RunSettings::brief(),
+        ..Request::default()
+    };
     let options = &mut request.options;
     options.mesh = mesh([2, 2]);
     options.strategy = Strategy::Reptile;
@@ -71,7 +72,7 @@ pub fn set_source(request: &mut Request, text: String) {
     });
     let is_streamit = text.lines().any(declares_stream);
     if is_streamit != request.is_streamit() {
-        request.run.outputs = is_streamit.then_some(STREAM_LINES);
+        request.run.outputs = is_streamit.then_some(RunSettings::STREAM_LINES);
     }
     request.name = match (is_assembly, is_streamit) {
         (_, true) => "main.str",

@@ -1,4 +1,4 @@
-//! Workers that share out the runs of a study.
+//! Workers, one to a core, that share out the runs of a study.
 
 use super::message::{Order, Reply};
 use super::port::{Connect, Port};
@@ -7,9 +7,6 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use yew::Callback;
-
-/// Each worker holds a whole simulated machine, so many would strain a tablet's memory.
-const MOST_WORKERS: usize = 4;
 
 /// Measures until the runs are done. Dropping it stops them all at once.
 pub struct Pool {
@@ -38,7 +35,7 @@ impl Pool {
         measured: Callback<(Run, Measured)>,
     ) -> Pool {
         let cores = gloo::utils::window().navigator().hardware_concurrency() as usize;
-        let count = cores.clamp(1, MOST_WORKERS).min(runs.len());
+        let count = cores.max(1).min(runs.len());
         let shared = Rc::new(Shared {
             connect,
             study,

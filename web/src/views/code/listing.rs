@@ -107,7 +107,7 @@ impl ListingQuery {
         let mut request = work.session.request().clone();
         let switch = peephole.switch(&mut request.options.peepholes);
         let ours_has_it = std::mem::replace(switch, !*switch);
-        let other = build(&request, &dilp_c::NoIncludes).ok()?;
+        let other = build(&request, &request.headers).ok()?;
         let [without, with] = if ours_has_it {
             [&other, ours]
         } else {

@@ -41,7 +41,7 @@ impl Query for PassQuery {
         let passes = work.caches.passes.get_or_insert_with(|| {
             let mut request = work.session.request().clone();
             request.options.detail = Detail::Passes;
-            build(&request, &dilp_c::NoIncludes)
+            build(&request, &request.headers)
                 .map(|build| passes(&build))
                 .unwrap_or_default()
         });

@@ -1,23 +1,29 @@
 //! Links. The fragment is `#v1.` and then a snapshot as JSON, deflated, in URL-safe base64.
 
-use crate::state::Snapshot;
+use crate::{Request, VERSION};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
 const FORMAT: &str = "v1";
-const COMPILER: &str = env!("CARGO_PKG_VERSION");
 /// The most JSON that a link may unpack to.
 const MOST_BYTES: usize = 1 << 20;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Link {
+pub struct Link<Snapshot = Shared> {
     /// The version that made the link. Another may give other cycle counts.
     compiler: String,
     pub snapshot: Snapshot,
+}
+
+/// What every snapshot holds. The page's own adds what was being looked at.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shared {
+    pub request: Request,
 }
 
 #[derive(Debug, PartialEq)]
@@ -39,11 +45,13 @@ impl fmt::Display for LinkError {
     }
 }
 
-impl Link {
+impl std::error::Error for LinkError {}
+
+impl<Snapshot: Serialize + DeserializeOwned> Link<Snapshot> {
     /// The fragment, without its `#`.
     pub fn encode(snapshot: Snapshot) -> Result<String, LinkError> {
         let link = Link {
-            compiler: COMPILER.into(),
+            compiler: VERSION.into(),
             snapshot,
         };
         let json = serde_json::to_vec(&link).expect("a snapshot is plain data");
@@ -53,7 +61,7 @@ impl Link {
         Ok(pack(&json))
     }
 
-    pub fn decode(fragment: &str) -> Result<Link, LinkError> {
+    pub fn decode(fragment: &str) -> Result<Self, LinkError> {
         let (format, payload) = fragment.split_once('.').ok_or(LinkError::Damaged)?;
         if format != FORMAT {
             let number = format
@@ -77,8 +85,8 @@ impl Link {
     /// What the reader should know before trusting the figures.
     pub fn caveat(&self) -> Option<String> {
         let made_by: String = self.compiler.chars().take(20).collect();
-        (made_by != COMPILER).then(|| {
-            format!("This link was made by version {made_by} and this is {COMPILER}, so cycle counts may differ.")
+        (made_by != VERSION).then(|| {
+            format!("This link was made by version {made_by} and this is {VERSION}, so cycle counts may differ.")
         })
     }
 }
@@ -94,32 +102,38 @@ fn pack(json: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::examples::EXAMPLES;
-    use wasm_bindgen_test::wasm_bindgen_test;
 
-    #[wasm_bindgen_test]
-    fn a_link_gives_back_what_it_was_made_from() {
-        for example in EXAMPLES {
-            let mut snapshot = example.snapshot();
-            snapshot.request.input = "</script> é 😀\r\n".into();
-            snapshot.request.options.seed = u64::MAX;
-            snapshot.request.options.cooling.rate = 0.123_456_789_012_345_68;
-            snapshot.cycle = Some(77);
-            let link = Link::decode(&Link::encode(snapshot.clone()).unwrap()).unwrap();
-            assert_eq!(link.caveat(), None);
-            assert_eq!(link.snapshot, snapshot);
-        }
+    fn awkward() -> Shared {
+        let mut request = Request {
+            source: "a = b * c;".into(),
+            input: "</script> é 😀\r\n".into(),
+            ..Request::default()
+        };
+        request.options.seed = u64::MAX;
+        request.options.cooling.rate = 0.123_456_789_012_345_68;
+        Shared { request }
     }
 
-    #[wasm_bindgen_test]
+    fn decode(fragment: &str) -> Result<Link, LinkError> {
+        Link::decode(fragment)
+    }
+
+    #[test]
+    fn a_link_gives_back_what_it_was_made_from() {
+        let link = decode(&Link::encode(awkward()).unwrap()).unwrap();
+        assert_eq!(link.caveat(), None);
+        assert_eq!(link.snapshot, awkward());
+    }
+
+    #[test]
     fn bad_links_are_refused_by_kind() {
-        let good = Link::encode(EXAMPLES[0].snapshot()).unwrap();
+        let good = Link::encode(awkward()).unwrap();
         for length in 0..good.len() {
-            assert_eq!(Link::decode(&good[..length]), Err(LinkError::Damaged));
+            assert_eq!(decode(&good[..length]), Err(LinkError::Damaged));
         }
-        assert_eq!(Link::decode(&pack(b"[1, 2]")), Err(LinkError::Damaged));
-        assert_eq!(Link::decode("v2.abc"), Err(LinkError::OtherFormat));
+        assert_eq!(decode(&pack(b"[1, 2]")), Err(LinkError::Damaged));
+        assert_eq!(decode("v2.abc"), Err(LinkError::OtherFormat));
         let huge = pack(&vec![b' '; 2 * MOST_BYTES]);
-        assert_eq!(Link::decode(&huge), Err(LinkError::TooLarge));
+        assert_eq!(decode(&huge), Err(LinkError::TooLarge));
     }
 }
