@@ -264,9 +264,7 @@ impl Instr {
             (Imm::Lo(_), _) => matches!(form, Form::Signed | Form::Load(_) | Form::Store(_)),
             (Imm::Label(_), _) => matches!(form, Form::Compare | Form::Test | Form::Jump),
             (Imm::Service(_), _) => form == Form::Service,
-            (Imm::None, Form::Bare | Form::Unary | Form::Binary | Form::Move | Form::Indirect) => {
-                true
-            }
+            (Imm::None, _) => form.registers_only(),
             _ => false,
         };
         fits.then_some(())

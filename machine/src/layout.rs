@@ -4,6 +4,10 @@ use crate::TileId;
 
 /// The address of instruction 0, in every processor and every switch.
 pub const CODE_BASE: u32 = 0x0040_0000;
+/// The address of tile 0's local memory, under `.target svm`.
+pub const LOCAL_BASE: u32 = 0x0400_0000;
+/// The distance between two tiles' local memories. What one leaves of it is unmapped.
+pub const LOCAL_STRIDE: u32 = 0x0020_0000;
 /// The address of the first data object.
 pub const DATA_BASE: u32 = 0x1000_0000;
 /// Data objects start on a multiple of this, and are padded to one.
@@ -19,6 +23,11 @@ pub fn code_address(index: u32) -> u32 {
 pub fn code_index(address: u32) -> Option<u32> {
     let offset = address.checked_sub(CODE_BASE)?;
     offset.is_multiple_of(4).then_some(offset / 4)
+}
+
+/// The first address of a tile's local memory.
+pub fn local_base(tile: TileId) -> u32 {
+    LOCAL_BASE + u32::from(tile.0) * LOCAL_STRIDE
 }
 
 /// The first address above a tile's stack, which `$29` holds at the start.

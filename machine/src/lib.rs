@@ -1,6 +1,7 @@
 //! The DILP machine: instruction table, timings, assembly text and host services.
 
 pub mod array;
+mod dma;
 pub mod host;
 mod instr;
 mod layout;
@@ -14,6 +15,7 @@ mod service;
 mod source;
 mod switch;
 
+pub use dma::*;
 pub use instr::*;
 pub use layout::*;
 pub use mesh::*;

@@ -54,6 +54,12 @@ pub enum Form {
     Get,
     /// `name`, of a data path
     Path,
+    /// `dest`
+    Dest,
+    /// `a`
+    Source,
+    /// `a, b`
+    Pair,
 }
 
 impl Form {
@@ -62,7 +68,16 @@ impl Form {
         use Form::*;
         !matches!(
             self,
-            Bare | Store(_) | Compare | Test | Jump | Indirect | Service | Put | Path
+            Bare | Store(_)
+                | Compare
+                | Test
+                | Jump
+                | Indirect
+                | Service
+                | Put
+                | Path
+                | Source
+                | Pair
         )
     }
 
@@ -73,12 +88,24 @@ impl Form {
 
     pub fn reads_a(self) -> bool {
         use Form::*;
-        !matches!(self, Bare | Upper | Higher | Jump | Service | Get | Path)
+        !matches!(
+            self,
+            Bare | Upper | Higher | Jump | Service | Get | Path | Dest
+        )
     }
 
     pub fn reads_b(self) -> bool {
         use Form::*;
-        matches!(self, Binary | Move | Scaled | Store(_) | Compare)
+        matches!(self, Binary | Move | Scaled | Store(_) | Compare | Pair)
+    }
+
+    /// Whether every operand is a register.
+    pub fn registers_only(self) -> bool {
+        use Form::*;
+        matches!(
+            self,
+            Bare | Unary | Binary | Move | Indirect | Dest | Source | Pair
+        )
     }
 
     /// The bytes that a load or store moves; 0 for any other instruction.
@@ -123,6 +150,8 @@ pub enum Class {
     IndirectJump,
     Syscall,
     Coprocessor,
+    /// Transfers and signals, which only `.target svm` has.
+    Dma,
     Halt,
 }
 
@@ -322,6 +351,12 @@ opcodes! { |a, b, old, imm|
     Mtc2 "mtc2" Put, Coprocessor, 0;
     Mfc2 "mfc2" Get, Coprocessor, 0;
     Cop2 "cop2" Path, Coprocessor, 0;
+    DmaMove "dma.move" Dest, Dma, 0;
+    DmaGather "dma.gather" Dest, Dma, 0;
+    DmaScatter "dma.scatter" Dest, Dma, 0;
+    DmaWait "dma.wait" Source, Dma, 0;
+    Signal "signal" Pair, Dma, 0;
+    Await "await" Pair, Dma, 0;
     Halt "halt" Bare, Halt, 0;
 }
 

@@ -67,6 +67,12 @@ parameters! {
     cache_rows = 128, 0..=4096, "Rows that the configuration cache holds";
     row_load = 12, 0..=1000, "Cycles to load one row of a configuration from memory";
     cached_load = 5, 0..=1000, "Cycles to load a whole configuration from the cache";
+    local_bytes = 256 << 10, 1 << 10..=1 << 20, "Bytes of local memory on each tile of the SVM";
+    dma_latency = 200, 0..=100_000, "Cycles from queueing a transfer until it can start to move";
+    dma_width = 8, 1..=256, "Contiguous bytes that a DMA engine moves in a cycle";
+    dma_ports = 4, 1..=64, "DMA engines that main memory serves in a cycle";
+    dma_pending = 8, 1..=64, "Transfers that a DMA engine holds at once";
+    signal_latency = 20, 1..=1000, "Cycles until a signal reaches its counter";
     stack_bytes = 1 << 20, 1 << 10..=8 << 20, "Bytes of stack on each tile";
     data_bytes = 256 << 20, 1 << 10..=512 << 20, "Bytes of data in the whole program";
 }
@@ -124,7 +130,7 @@ impl Machine {
             Class::RemoteLoad => self.remote_load_home,
             Class::RemoteStore => self.remote_store_home,
             Class::Store | Class::Branch | Class::Jump | Class::IndirectJump | Class::Halt => 1,
-            Class::Coprocessor => 1,
+            Class::Coprocessor | Class::Dma => 1,
         }
     }
 

@@ -166,6 +166,7 @@ impl<'a> Printer<'a> {
         let imm = match instr.imm {
             Imm::None => None,
             Imm::Int(value) => match instr.op.form() {
+                Form::Put if self.program.svm => Some(value.to_string()),
                 Form::Put | Form::Get => Some(format!("$c{value}")),
                 Form::Path => self.paths.get(value as usize).cloned(),
                 _ => Some(value.to_string()),
@@ -307,6 +308,9 @@ impl Writer<'_> {
     fn header(&mut self) {
         let program = self.printer.program;
         self.put(format!(".mesh {}", program.mesh));
+        if program.svm {
+            self.put(".target svm");
+        }
         if let Some(label) = program.focus {
             let address = Address {
                 symbol: Symbol::Code(label),

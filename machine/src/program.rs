@@ -1,7 +1,7 @@
 //! A whole program for the machine, as the compiler builds it and the simulator loads it.
 
 use crate::array::{DataPath, PathId};
-use crate::{FileId, Instr, Mesh, Name, Origin, Site, SiteId, SwitchInstr, TileId, Unit};
+use crate::{Class, FileId, Instr, Mesh, Name, Origin, Site, SiteId, SwitchInstr, TileId, Unit};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,8 @@ entity_impl!(DataId, "data");
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     pub mesh: Mesh,
+    /// `.target svm`: each tile has a local memory, a DMA engine and counters.
+    pub svm: bool,
     /// One for each tile of the mesh.
     pub tiles: Vec<TileCode>,
     pub labels: PrimaryMap<LabelId, Label>,
@@ -143,6 +145,7 @@ impl Program {
     pub fn new(mesh: Mesh) -> Program {
         Program {
             mesh,
+            svm: false,
             tiles: vec![TileCode::default(); mesh.tile_count()],
             labels: PrimaryMap::new(),
             data: PrimaryMap::new(),
@@ -151,6 +154,15 @@ impl Program {
             sites: [Site::default()].into_iter().collect(),
             focus: None,
         }
+    }
+
+    /// Checks that this program's machine has such an instruction.
+    pub fn admit(&self, instr: &Instr) -> Result<(), String> {
+        if instr.op.class() == Class::Dma && !self.svm {
+            let name = instr.op.mnemonic();
+            return Err(format!("`{name}` needs `.target svm` after the mesh"));
+        }
+        instr.validate()
     }
 
     /// A new label at the present end of the unit's code; [`Program::bind`] moves it.

@@ -75,7 +75,7 @@ impl Image {
         for (tile, code) in program.mesh.tiles().zip(&program.tiles) {
             let unit = Unit::Processor(tile);
             let processor = decode(unit, &code.processor, Decoded::END, |instr| {
-                instr.validate()?;
+                program.admit(instr)?;
                 if let (Opcode::Cop2, Imm::Int(path)) = (instr.op, instr.imm)
                     && path as usize >= program.paths.len()
                 {

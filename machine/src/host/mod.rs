@@ -13,6 +13,8 @@ use crate::{Bits, Home, Service, TileId, double, single};
 
 /// The default limit on what a program may write to its two streams together.
 pub const OUTPUT_LIMIT: u64 = 64 << 20;
+/// What -1 stands for in the list of a `place`: bytes that no tile may load or store.
+pub const NO_HOME: TileId = TileId(u8::MAX);
 const OUTPUT_STREAM: i64 = 1;
 const ERROR_STREAM: i64 = 2;
 const END_OF_FILE: i64 = -1;
@@ -272,8 +274,13 @@ fn read_pattern(memory: &mut impl Memory, bytes: u32, list: u32, count: u32) -> 
         )));
     }
     let tiles = (0..count).map(|index| {
-        let number = u32::from_le_bytes(read_array(memory, list.wrapping_add(4 * index))?);
-        Ok(TileId(number.try_into().unwrap_or(u8::MAX)))
+        match i32::from_le_bytes(read_array(memory, list.wrapping_add(4 * index))?) {
+            -1 => Ok(NO_HOME),
+            number @ 0..64 => Ok(TileId(number as u8)),
+            number => Err(Stop::Abort(format!(
+                "`place` failed: there is no tile {number}"
+            ))),
+        }
     });
     Ok(Home::Striped {
         bytes,

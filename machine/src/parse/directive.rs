@@ -61,6 +61,7 @@ impl<'a> Parser<'a> {
                     .for_each(|label| self.program.labels[label].function = Some(origin));
             }
             ".path" => self.enter_path(cursor)?,
+            ".target" => self.target_directive(cursor)?,
             ".focus" => self.focus(cursor)?,
             ".file" => {
                 let number = cursor.unsigned()?;
@@ -82,6 +83,11 @@ impl<'a> Parser<'a> {
             name => return Err(span.error(format!("there is no directive `{name}`"))),
         }
         Ok(())
+    }
+
+    pub(super) fn target_directive(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
+        self.program.svm = true;
+        cursor.expect("svm")
     }
 
     fn focus(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {

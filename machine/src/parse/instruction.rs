@@ -21,7 +21,9 @@ impl<'a> Parser<'a> {
         let span = cursor.since(start);
         let note = self.note(cursor)?;
         for instr in instrs {
-            instr.validate().map_err(|message| span.error(message))?;
+            self.program
+                .admit(&instr)
+                .map_err(|message| span.error(message))?;
             self.program.push(tile, instr, note);
         }
         Ok(())
@@ -78,10 +80,7 @@ impl<'a> Parser<'a> {
             comma(cursor)?;
             *field = register(cursor)?;
         }
-        if !matches!(
-            form,
-            Form::Bare | Form::Unary | Form::Binary | Form::Move | Form::Indirect
-        ) {
+        if !form.registers_only() {
             comma(cursor)?;
             instr.imm = self.last_operand(cursor, form)?;
         }
@@ -91,6 +90,8 @@ impl<'a> Parser<'a> {
     fn last_operand(&self, cursor: &mut Cursor<'a>, form: Form) -> Parsed<Imm> {
         match form {
             Form::Compare | Form::Test | Form::Jump => Ok(Imm::Label(self.target(cursor)?)),
+            // A field of a transfer goes by its bare number.
+            Form::Put if !cursor.at(|first| first == '$') => self.immediate(cursor),
             Form::Put | Form::Get => Ok(Imm::Int(coprocessor_register(cursor)?.into())),
             Form::Path => Ok(Imm::Int(self.path(cursor)?.as_u32().cast_signed())),
             Form::Service => {

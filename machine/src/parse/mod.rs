@@ -163,6 +163,8 @@ impl<'a> Parser<'a> {
         }
         if cursor.eat_word(".data") {
             self.declare_data(cursor)
+        } else if cursor.eat_word(".target") {
+            self.target_directive(cursor)
         } else if cursor.eat_word(".path") {
             self.declare_path(cursor)
         } else if let Section::Path(path) = self.section

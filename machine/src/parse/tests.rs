@@ -60,6 +60,7 @@ fn printing_and_parsing_agree() {
 #[test]
 fn every_opcode_survives_printing() {
     let mut program = Program::new(Mesh::SINGLE);
+    program.svm = true;
     let label = program.add_label(Unit::Processor(TileId(0)), "top");
     // Starting a data path needs one to name, which the coprocessor's own tests supply.
     for &op in Opcode::ALL.iter().filter(|op| op.form() != Form::Path) {
@@ -126,6 +127,10 @@ fn a_mistake_has_its_line_and_column() {
         (
             ".tile 0\nx: nop\nx: nop",
             "4:1: processor 0 already has a label `x`",
+        ),
+        (
+            ".tile 0\n dma.wait $4",
+            "3:2: `dma.wait` needs `.target svm` after the mesh",
         ),
         (".tile 2", "2:7: a 1x2 mesh has tiles 0 to 1"),
         (
