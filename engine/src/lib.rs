@@ -6,6 +6,7 @@
 mod build;
 mod ending;
 mod explain;
+mod finish;
 mod history;
 pub mod link;
 pub mod picture;
@@ -14,6 +15,7 @@ mod request;
 mod session;
 pub mod streams;
 pub mod study;
+pub mod trace;
 
 pub use build::{Build, build};
 pub use dilp_compiler as compiler;
@@ -22,6 +24,7 @@ pub use dilp_machine as machine;
 pub use dilp_simulator as simulator;
 pub use ending::describe_wait;
 pub use explain::{grouped, stall_table};
+pub use finish::{Finished, finish, first_error};
 pub use history::{Breakpoint, Search, Slice};
 pub use report::{CompileReport, Ending, Report, Settings, TileStalls};
 pub use request::{Headers, Request, RunSettings};

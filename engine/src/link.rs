@@ -63,11 +63,10 @@ impl<Snapshot: Serialize + DeserializeOwned> Link<Snapshot> {
 
     pub fn decode(fragment: &str) -> Result<Self, LinkError> {
         let (format, payload) = fragment.split_once('.').ok_or(LinkError::Damaged)?;
-        if format != FORMAT {
-            let number = format
-                .strip_prefix('v')
-                .and_then(|number| number.parse::<u32>().ok());
-            return Err(number.map_or(LinkError::Damaged, |_| LinkError::OtherFormat));
+        if !is_format(format) {
+            return Err(LinkError::Damaged);
+        } else if format != FORMAT {
+            return Err(LinkError::OtherFormat);
         }
         let packed = URL_SAFE_NO_PAD
             .decode(payload)
@@ -89,6 +88,23 @@ impl<Snapshot: Serialize + DeserializeOwned> Link<Snapshot> {
             format!("This link was made by version {made_by} and this is {VERSION}, so cycle counts may differ.")
         })
     }
+}
+
+/// The fragment of each link that stands in a text, such as a message or a shortcut file.
+pub fn fragments_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split('#').skip(1).filter_map(|rest| {
+        let in_fragment = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
+        let word = rest.split(|letter| !in_fragment(letter)).next()?;
+        let (format, _) = word.split_once('.')?;
+        // A full stop at the end belongs to the sentence.
+        is_format(format).then(|| word.trim_end_matches('.'))
+    })
+}
+
+/// Whether some version, this or a later one, starts its fragments so.
+fn is_format(word: &str) -> bool {
+    let number = word.strip_prefix('v');
+    number.is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 /// zlib's checksum tells a mistyped link from a good one.

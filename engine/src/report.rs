@@ -18,6 +18,18 @@ pub enum Ending {
     Limit,
 }
 
+impl Ending {
+    pub fn name(self) -> &'static str {
+        match self {
+            Ending::Running => "running",
+            Ending::Exit => "exit",
+            Ending::Deadlock => "deadlock",
+            Ending::Fault => "fault",
+            Ending::Limit => "limit",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub options: Options,

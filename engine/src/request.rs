@@ -106,6 +106,13 @@ impl Request {
             .or(self.is_assembly().then_some(&self.source))
     }
 
+    /// Gives a stream an end, unless it has one.
+    pub fn bound_stream(&mut self, lines: u64) {
+        if self.is_streamit() {
+            self.run.outputs.get_or_insert(lines);
+        }
+    }
+
     /// Drops the changes by hand, which mean nothing once the compiler's output is different.
     pub fn forget_handwork(&mut self) {
         self.options.pins.clear();

@@ -1,10 +1,8 @@
 //! Runs one request to its end, and keeps the figures that studies compare.
 
-use crate::{Ending, Report, Request, build};
+use crate::{Ending, Report, Request, finish, first_error};
 use dilp_compiler::Detail;
-use dilp_compiler::c::Diagnostics;
 use dilp_machine::Cycle;
-use dilp_machine::host::Input;
 use dilp_simulator::Tally;
 use serde::{Deserialize, Serialize};
 
@@ -40,19 +38,7 @@ impl Measurement {
 
 pub fn measure(mut request: Request) -> Measured {
     request.options.detail = Detail::Summary;
-    let first_error = |errors: Diagnostics| {
-        errors
-            .to_string()
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .to_owned()
-    };
-    let build = build(&request, &request.headers).map_err(first_error)?;
-    let input = Input::closed(request.input.as_str());
-    let mut simulator = build.simulator(&request, input).map_err(first_error)?;
-    while simulator.outcome().is_none() {
-        simulator.run_until(Cycle::MAX);
-    }
-    Ok(Measurement::of(&Report::new(&request, &build, &simulator)))
+    finish(&request, &request.headers, request.input.as_bytes())
+        .map(|finished| Measurement::of(&finished.report))
+        .map_err(|errors| first_error(&errors))
 }

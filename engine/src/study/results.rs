@@ -1,7 +1,6 @@
 //! What has been measured of a study, and the figures worked out from it.
 
 use super::{Cell, Measured, Measurement, Point, Run, Study};
-use crate::Ending;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -41,13 +40,7 @@ impl Row<'_> {
         match self.measured {
             None => "not run",
             Some(Err(_)) => "error",
-            Some(Ok(measurement)) => match measurement.outcome {
-                Ending::Running => "running",
-                Ending::Exit => "exit",
-                Ending::Deadlock => "deadlock",
-                Ending::Fault => "fault",
-                Ending::Limit => "limit",
-            },
+            Some(Ok(measurement)) => measurement.outcome.name(),
         }
     }
 }

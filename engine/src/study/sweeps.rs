@@ -82,15 +82,24 @@ impl Axis {
         Axis::Techniques,
     ];
 
+    /// One word, for the command line.
+    pub fn key(self) -> &'static str {
+        match self {
+            Axis::Mesh => "mesh",
+            Axis::Placement => "placement",
+            Axis::Cost => "cost",
+            Axis::Peepholes => "peepholes",
+            Axis::Unrolling => "unrolling",
+            Axis::Techniques => "techniques",
+            Axis::Machine(index) => Machine::PARAMETERS[index].name,
+        }
+    }
+
     pub fn name(self) -> String {
         match self {
-            Axis::Mesh => "mesh".into(),
-            Axis::Placement => "placement".into(),
             Axis::Cost => "partitioning cost".into(),
-            Axis::Peepholes => "peepholes".into(),
-            Axis::Unrolling => "unrolling".into(),
             Axis::Techniques => "techniques of fast".into(),
-            Axis::Machine(index) => Machine::PARAMETERS[index].name.replace('_', " "),
+            _ => self.key().replace('_', " "),
         }
     }
 

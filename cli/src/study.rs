@@ -1,0 +1,124 @@
+//! `dilp experiment` and `dilp sweep`: the papers' studies, and studies of the user's program.
+
+use crate::files::write;
+use crate::flags::RunFlags;
+use crate::parallel;
+use crate::program::Program;
+use crate::terminal::{print, warn};
+use anyhow::{Result, ensure};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use dilp_engine::RunSettings;
+use dilp_engine::machine::Machine;
+use dilp_engine::study::{Axis, EXPERIMENTS, Results, Study, measure};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  dilp experiment
+  dilp experiment peepholes --csv peepholes.csv --svg peepholes.svg")]
+pub struct Experiment {
+    /// Which to run; without it, they are listed
+    #[arg(value_parser = PossibleValuesParser::new(EXPERIMENTS.iter().map(|known| known.name)))]
+    name: Option<String>,
+    #[command(flatten)]
+    flags: StudyFlags,
+}
+
+impl Experiment {
+    pub fn execute(self) -> Result<()> {
+        let mut known = EXPERIMENTS.iter();
+        if let Some(name) = self.name {
+            let chosen = known.find(|known| known.name == name);
+            return self
+                .flags
+                .conduct(chosen.expect("clap knows the names").study());
+        }
+        ensure!(
+            self.flags == StudyFlags::default(),
+            "name an experiment; plain `dilp experiment` lists them"
+        );
+        let lines = known.map(|known| format!("{:16}{}\n", known.name, known.title));
+        print(lines.collect::<String>())
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  dilp sweep filter.c --over mesh --svg mesh.svg
+  dilp sweep filter.c --over hop_latency --mesh 2x2 --seeds 3")]
+pub struct Sweep {
+    /// C, StreamIt (.str), assembly (.s), or a link from the page
+    file: PathBuf,
+    /// What to vary: a choice of the compiler's, or one of the machine's numbers
+    #[arg(long, value_name = "WHAT", default_value = "mesh", value_parser = axis())]
+    over: Axis,
+    #[command(flatten)]
+    study: StudyFlags,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+fn axis() -> impl TypedValueParser<Value = Axis> {
+    let numbers = (0..Machine::PARAMETERS.len()).map(Axis::Machine);
+    let axes: Vec<Axis> = Axis::OF_THE_COMPILER.into_iter().chain(numbers).collect();
+    PossibleValuesParser::new(axes.iter().map(|axis| axis.key())).map(move |key| {
+        let mut axes = axes.iter().copied();
+        axes.find(|axis| axis.key() == key)
+            .expect("clap knows the names")
+    })
+}
+
+impl Sweep {
+    pub fn execute(self) -> Result<()> {
+        let (mut request, built) = Program::configured(&self.file, &self.flags)?.self_contained();
+        built?;
+        ensure!(
+            !request.is_assembly() || matches!(self.over, Axis::Machine(_)),
+            "assembly is not compiled, so only the machine's numbers can vary, as in --over hop_latency"
+        );
+        request.bound_stream(RunSettings::STREAM_LINES);
+        self.study.conduct(self.over.study(&request))
+    }
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Output")]
+struct StudyFlags {
+    /// Compile each point with this many seeds, and give the median and the spread
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100))]
+    seeds: Option<u32>,
+    /// Also write the figures, with the stall breakdown, as CSV
+    #[arg(long, value_name = "OUT.csv")]
+    csv: Option<PathBuf>,
+    /// Also write a plot
+    #[arg(long, value_name = "OUT.svg")]
+    svg: Option<PathBuf>,
+}
+
+impl StudyFlags {
+    fn conduct(self, mut study: Study) -> Result<()> {
+        study.seeds = self.seeds.unwrap_or(1);
+        let runs: Vec<_> = study.runs().collect();
+        let measured = parallel::map(&runs, |&run| measure(study.request(run)))?;
+        let errors = measured
+            .iter()
+            .filter_map(|measured| measured.as_ref().err());
+        BTreeSet::from_iter(errors).into_iter().for_each(warn);
+        let mut results = Results::new(Rc::new(study));
+        for (run, measured) in runs.into_iter().zip(measured) {
+            results.record(run, measured);
+        }
+        if let Some(path) = self.csv {
+            write(&path, results.csv())?;
+        }
+        if let Some(path) = self.svg {
+            write(&path, results.plot(900.0, 420.0))?;
+        }
+        let Study { title, note, .. } = &*results.study;
+        let text = format!("{title}\n\n{}\n{note}", results.table());
+        print(format!("{}\n", text.trim_end()))
+    }
+}

@@ -1,0 +1,42 @@
+//! Builds a request and runs it to its end in one go, where nobody watches the run.
+
+use crate::{Report, Request, build};
+use dilp_compiler::c::{Diagnostics, Includes, Severity};
+use dilp_machine::Mesh;
+use dilp_machine::host::Input;
+
+pub struct Finished {
+    pub report: Report,
+    pub output: Vec<u8>,
+    /// The program's, which assembly or a target may have chosen.
+    pub mesh: Mesh,
+}
+
+/// The run reads `input`, which unlike the request's need not be text.
+pub fn finish(
+    request: &Request,
+    includes: &dyn Includes,
+    input: &[u8],
+) -> Result<Finished, Diagnostics> {
+    let build = build(request, includes)?;
+    let mut simulator = build.simulator(request, Input::closed(input))?;
+    simulator.run();
+    Ok(Finished {
+        report: Report::new(request, &build, &simulator),
+        output: std::mem::take(&mut simulator.host().output),
+        mesh: build.program.mesh,
+    })
+}
+
+/// One line for a table, as `FILE:LINE: MESSAGE`.
+pub fn first_error(diagnostics: &Diagnostics) -> String {
+    let mut all = diagnostics.0.iter();
+    all.find(|one| one.severity == Severity::Error)
+        .map(|error| {
+            format!(
+                "{}:{}: {}",
+                error.place.file, error.place.line, error.message
+            )
+        })
+        .unwrap_or_default()
+}
