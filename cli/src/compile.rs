@@ -1,16 +1,23 @@
 //! `dilp compile` and `dilp expand`.
 
-use crate::settings::{BuildFlags, SourceFlags, build, include, print, write};
-use anyhow::{Context, Result};
+use crate::files::{deliver, write_report};
+use crate::flags::{BuildFlags, SourceFlags};
+use crate::program::Program;
+use crate::terminal::{print, warn};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use dilp_engine::compiler::{Detail, records::Records};
 use dilp_engine::{Build, CompileReport, c, picture};
 use std::path::PathBuf;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  dilp compile filter.c --strategy reptile -o filter.s
+  dilp compile filter.c --emit ir --after parse
+  dilp compile filter.c --emit svg -o graph.svg")]
 pub struct Compile {
-    #[command(flatten)]
-    flags: BuildFlags,
+    /// C, StreamIt (.str), assembly (.s), or a link from the page
+    file: PathBuf,
     /// Write here [default: standard output]
     #[arg(short, value_name = "OUT", help_heading = "Output")]
     output: Option<PathBuf>,
@@ -21,8 +28,13 @@ pub struct Compile {
     #[arg(long, value_name = "PASS", help_heading = "Output")]
     after: Option<String>,
     /// With `--emit dot` or `svg`, which block to draw, the hottest being 0
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Output")]
-    block: usize,
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    block: Option<usize>,
+    /// Write the figures here, as JSON
+    #[arg(long, value_name = "OUT.json", help_heading = "Output")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    flags: BuildFlags,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -44,20 +56,22 @@ enum Emit {
 
 impl Compile {
     pub fn execute(self) -> Result<()> {
-        let mut request = self.flags.request(self.flags.input()?.as_deref())?;
-        request.options.detail = match self.emit {
+        if self.after.is_some() && !matches!(self.emit, Emit::Ir) {
+            warn("--after has no effect: it needs --emit ir");
+        }
+        if self.block.is_some() && !matches!(self.emit, Emit::Dot | Emit::Svg) {
+            warn("--block has no effect: it needs --emit dot or svg");
+        }
+        let mut program = Program::configured(&self.file, &self.flags)?;
+        program.request.options.detail = match self.emit {
             Emit::Assembly | Emit::Streams => Detail::Summary,
             Emit::Dot | Emit::Svg => Detail::Graphs,
             Emit::Ir | Emit::Passes => Detail::Passes,
         };
-        let build = build(&request)?;
-        let text = self.text(&build)?;
-        match &self.output {
-            Some(path) => write(path, &text)?,
-            None => print(text.as_bytes())?,
-        }
-        self.flags
-            .write_report(&CompileReport::new(&request, &build))
+        let build = program.build()?;
+        deliver(self.output.as_deref(), self.text(&build)?)?;
+        let report = CompileReport::new(&program.request, &build);
+        write_report(self.report.as_deref(), &report)
     }
 
     fn text(&self, build: &Build) -> Result<String> {
@@ -68,15 +82,9 @@ impl Compile {
                 .context("assembly has no passes and no graphs")
         };
         let block = || {
-            let blocks = &records()?.blocks;
-            let missing = || {
-                format!(
-                    "there is no block {}; the program has {}",
-                    self.block,
-                    blocks.len()
-                )
-            };
-            blocks.get(self.block).with_context(missing)
+            let (blocks, rank) = (&records()?.blocks, self.block.unwrap_or(0));
+            let missing = || format!("there is no block {rank}; the program has {}", blocks.len());
+            blocks.get(rank).with_context(missing)
         };
         Ok(match self.emit {
             Emit::Assembly => build.program.to_string(),
@@ -109,13 +117,23 @@ impl Compile {
 }
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  dilp expand saxpy.c
+  dilp expand saxpy.c --guess x:type=int --guess n:value=8")]
 pub struct Expand {
+    /// A fragment of C, or a link to one
+    file: PathBuf,
     #[command(flatten)]
     flags: SourceFlags,
 }
 
 impl Expand {
     pub fn execute(self) -> Result<()> {
-        print(c::expand(&self.flags.source()?, &self.flags.options(), &include)?.as_bytes())
+        let program = Program::configured(&self.file, &self.flags)?;
+        let request = &program.request;
+        let is_c = !request.is_assembly() && !request.is_streamit();
+        ensure!(is_c, "{} is not C, and only C has fragments", request.name);
+        let source = c::Source::new(&request.name, &request.source);
+        print(c::expand(&source, &request.options.c, &program)?)
     }
 }

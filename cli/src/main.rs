@@ -1,29 +1,36 @@
 //! The `dilp` command. Only a program's own output, or what was asked for, goes to standard output.
 
 mod compile;
-mod experiment;
+mod files;
+mod flags;
+mod grade;
+mod link;
+mod parallel;
+mod program;
 mod run;
-mod settings;
+mod study;
+mod terminal;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use dilp_engine::c::Diagnostics;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 /// The status of a compile error, a fault, a deadlock or a limit.
 const FAILURE: u8 = 125;
 
-const EXAMPLES: &str = "\
-Examples:
-  dilp run filter.c --mesh 2x2 --explain
-  dilp compile filter.c --strategy reptile -o filter.s
-  dilp run filter.s --queue-depth 1 --report run.json
-  dilp compile filter.c --emit svg -o graph.svg";
-
-/// Compiles sequential C for a mesh of tiles, and simulates it cycle by cycle.
+/// Compiles C and StreamIt for a mesh of tiles, and simulates it cycle by cycle.
 #[derive(Parser)]
-#[command(name = "dilp", version, after_help = EXAMPLES)]
+#[command(name = "dilp", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  dilp run filter.c --mesh 2x2 --explain
+  dilp compile filter.c --emit svg -o graph.svg
+  dilp sweep filter.c --over mesh
+  dilp link filter.c --strategy reptile
+
+`dilp help COMMAND` has each command's flags and more examples.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -37,33 +44,54 @@ enum Command {
     Compile(compile::Compile),
     /// Print a fragment as a whole C program
     Expand(compile::Expand),
+    /// Print a link that opens a program in the page, with the same settings
+    Link(link::MakeLink),
+    /// Run a folder of programs, assembly or links, and write a CSV of the results
+    Grade(grade::Grade),
+    /// Run one program over meshes, compiler choices or one of the machine's numbers
+    Sweep(study::Sweep),
     /// List the papers' experiments, or run one
-    Experiment(experiment::Experiment),
+    Experiment(study::Experiment),
+    /// Print the script that completes dilp's commands and flags in a shell
+    #[command(after_help = "Examples:
+  dilp completions bash > dilp.bash
+  dilp completions zsh > _dilp")]
+    Completions { shell: Shell },
 }
 
 fn main() -> ExitCode {
-    let result: Result<u8> = match Arguments::parse().command {
-        Command::Run(command) => command.execute(),
-        Command::Compile(command) => command.execute().map(|()| 0),
-        Command::Expand(command) => command.execute().map(|()| 0),
-        Command::Experiment(command) => command.execute().map(|()| 0),
-    };
-    ExitCode::from(result.unwrap_or_else(|error| {
-        if error
-            .downcast_ref()
-            .is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe)
-        {
-            return 0;
-        }
-        match error.downcast_ref::<Diagnostics>() {
-            Some(diagnostics) => tell(diagnostics),
-            None => tell(format_args!("dilp: {error:#}\n")),
-        }
-        FAILURE
-    }))
+    let result = execute(Arguments::parse().command);
+    terminal::progress("");
+    ExitCode::from(result.unwrap_or_else(complain))
 }
 
-/// Writes to standard error. If that is closed there is nobody left to tell.
-fn tell(message: impl std::fmt::Display) {
-    _ = io::stderr().write_all(message.to_string().as_bytes());
+/// Gives the exit status.
+fn execute(command: Command) -> Result<u8> {
+    match command {
+        Command::Run(command) => return command.execute(),
+        Command::Compile(command) => command.execute(),
+        Command::Expand(command) => command.execute(),
+        Command::Link(command) => command.execute(),
+        Command::Grade(command) => command.execute(),
+        Command::Sweep(command) => command.execute(),
+        Command::Experiment(command) => command.execute(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "dilp", &mut script);
+            terminal::print(script)
+        }
+    }
+    .map(|()| 0)
+}
+
+/// A reader that has closed the pipe has had all that it wanted, which is no failure.
+fn complain(error: anyhow::Error) -> u8 {
+    if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::BrokenPipe) {
+        return 0;
+    }
+    match error.downcast_ref::<Diagnostics>() {
+        Some(diagnostics) => terminal::tell(diagnostics),
+        None => terminal::tell(format_args!("dilp: error: {error:#}")),
+    }
+    FAILURE
 }

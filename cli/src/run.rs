@@ -1,37 +1,57 @@
 //! `dilp run`: simulates in slices, passing on output as it comes and input as it is wanted.
 
-use crate::settings::{BuildFlags, build, print};
-use crate::{FAILURE, tell};
+use crate::FAILURE;
+use crate::files::{cannot_write, write_report};
+use crate::flags::RunFlags;
+use crate::program::Program;
+use crate::terminal::{print, print_errors, progress, tell};
 use anyhow::{Context, Result};
 use clap::Args;
 use dilp_engine::machine::{Cycle, host::Input};
 use dilp_engine::simulator::{Pause, Simulator};
-use dilp_engine::{CompileReport, Report, RunSettings, stall_table};
+use dilp_engine::trace::Trace;
+use dilp_engine::{CompileReport, Report, grouped, stall_table};
 use serde::Serialize;
-use std::io::{self, BufRead, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufWriter};
+use std::mem::take;
+use std::path::{Path, PathBuf};
 
 /// Short enough that output appears promptly, even from a busy 8x8 mesh.
 const SLICE: Cycle = 200_000;
 
 #[derive(Args)]
+#[command(
+    after_help = "Without --stdin, a file's run reads standard input. A link brings its own.
+
+Examples:
+  dilp run filter.c --mesh 2x2 --explain
+  dilp run filter.c --report run.json --trace trace.json
+  dilp run smoothing.str --outputs 100
+  dilp run \"$(dilp link filter.c)\" --set hop_latency=3"
+)]
 pub struct Run {
-    #[command(flatten)]
-    flags: BuildFlags,
+    /// C, StreamIt (.str), assembly (.s), or a link from the page
+    file: PathBuf,
     /// Say on standard error what limits the run, with a table of stalls
-    #[arg(long, help_heading = "Run")]
+    #[arg(long, help_heading = "Output")]
     explain: bool,
-    /// Stall random units for random spans, as cache misses would
-    #[arg(long, value_name = "SEED", help_heading = "Run")]
-    jitter: Option<u64>,
-    /// Give up after this many cycles
-    #[arg(long, value_name = "N", help_heading = "Run", default_value_t = RunSettings::default().max_cycles)]
-    max_cycles: Cycle,
-    /// Give up after this many bytes of output
-    #[arg(long, value_name = "N", help_heading = "Run", default_value_t = RunSettings::default().max_output)]
-    max_output: u64,
-    /// Stop, with success, after this many lines of output
-    #[arg(long, value_name = "N", help_heading = "Run", value_parser = clap::value_parser!(u64).range(1..))]
-    outputs: Option<u64>,
+    /// Write the figures here, as JSON
+    #[arg(long, value_name = "OUT.json", help_heading = "Output")]
+    report: Option<PathBuf>,
+    /// Write the run here as a timeline, for ui.perfetto.dev
+    #[arg(long, value_name = "OUT.json", help_heading = "Output")]
+    trace: Option<PathBuf>,
+    /// The first cycle that the trace shows in detail [default: 0, or the focus's first]
+    #[arg(
+        long,
+        value_name = "CYCLE",
+        requires = "trace",
+        help_heading = "Output"
+    )]
+    trace_from: Option<Cycle>,
+    #[command(flatten)]
+    flags: RunFlags,
 }
 
 #[derive(Serialize)]
@@ -45,59 +65,78 @@ struct Reports<'a> {
 impl Run {
     /// Gives the exit status.
     pub fn execute(self) -> Result<u8> {
-        let input = self.flags.input()?;
-        let mut request = self.flags.request(input.as_deref())?;
-        let Run {
-            jitter,
-            max_cycles,
-            max_output,
-            outputs,
-            ..
-        } = self;
-        request.run = RunSettings {
-            queue_depth: None,
-            jitter,
-            max_cycles,
-            max_output,
-            outputs,
-        };
-        let build = build(&request)?;
+        let program = Program::configured(&self.file, &self.flags)?;
+        let (build, request) = (program.build()?, &program.request);
+        let input = program.input.clone();
         let mut simulator =
-            build.simulator(&request, input.map_or_else(Input::open, Input::closed))?;
-        simulate(&mut simulator)?;
-        let report = Report::new(&request, &build, &simulator);
+            build.simulator(request, input.map_or_else(Input::open, Input::closed))?;
+        let typed = simulate(&mut simulator)?;
+        let report = Report::new(request, &build, &simulator);
         if let Some(message) = &report.message {
-            tell(format_args!("{message}\n"));
+            tell(message);
         } else if self.explain {
-            tell(format_args!("{}\n", report.explanation));
+            tell(&report.explanation);
         }
         if self.explain {
             tell(format_args!("\n{}", stall_table(&report)));
         }
-        self.flags.write_report(&Reports {
+        let reports = Reports {
             run: &report,
-            compile: CompileReport::new(&request, &build),
-        })?;
+            compile: CompileReport::new(request, &build),
+        };
+        write_report(self.report.as_deref(), &reports)?;
+        if let Some(path) = &self.trace {
+            let trace = Trace {
+                build: &build,
+                replay: build.simulator(request, Input::closed(program.input.unwrap_or(typed)))?,
+                cycles: report.cycles,
+                detail_from: self.trace_from.or(simulator.focus_start()).unwrap_or(0),
+            };
+            write_trace(trace, path)?;
+        }
         Ok(report.status.map_or(FAILURE, |status| status as u8))
     }
 }
 
-fn simulate(simulator: &mut Simulator) -> Result<()> {
+/// Runs to the end, and gives what was read from standard input.
+fn simulate(simulator: &mut Simulator) -> Result<Vec<u8>> {
+    let mut typed = Vec::new();
     loop {
         let pause = simulator.run_until(simulator.now() + SLICE);
-        let host = simulator.host();
-        print(&std::mem::take(&mut host.output))?;
-        io::stderr().write_all(&std::mem::take(&mut host.errors))?;
+        let (cycles, host) = (simulator.now(), simulator.host());
+        print(take(&mut host.output))?;
+        print_errors(&take(&mut host.errors))?;
         match pause {
-            Pause::Reached => {}
+            Pause::Reached => progress(format!("simulating: {} cycles", grouped(cycles))),
             Pause::NeedsInput => {
+                progress("");
                 let mut stdin = io::stdin().lock();
                 let more = stdin.fill_buf().context("cannot read standard input")?;
                 let length = more.len();
                 host.input.feed(more);
+                typed.extend_from_slice(more);
                 stdin.consume(length);
             }
-            Pause::Ended => return Ok(()),
+            Pause::Ended => return Ok(typed),
         }
     }
+}
+
+fn write_trace(trace: Trace, path: &Path) -> Result<()> {
+    progress("tracing");
+    let (from, cycles) = (trace.detail_from, trace.cycles);
+    let until = File::create(path)
+        .and_then(|file| trace.write(BufWriter::new(file)))
+        .with_context(|| cannot_write(path))?;
+    if from >= cycles && from > 0 {
+        tell(format_args!(
+            "dilp: note: the run ends at cycle {cycles}, so the trace has no detail from {from}"
+        ));
+    } else if until < cycles {
+        tell(format_args!(
+            "dilp: note: the trace has detail for cycles {from} to {until} of {cycles}; \
+             --trace-from chooses others"
+        ));
+    }
+    Ok(())
 }

@@ -104,19 +104,38 @@ fn every_language_is_read_with_any_line_end() {
 #[test]
 fn a_flag_that_does_nothing_is_pointed_out() {
     let stream = project_text("web/examples/smoothing.str");
-    let files = [("a.c", "c = a + b;"), ("a.s", ".mesh 1x1\n"), ("a.str", &stream)];
+    let files = [
+        ("a.c", "c = a + b;"),
+        ("a.s", ".mesh 1x1\n"),
+        ("a.str", &stream),
+    ];
     let folder = Folder::with("idle", &files);
     for (arguments, flag, reason) in [
         ("a.str --target coprocessor", "--target", "it is for C"),
         ("a.s --mesh 2x2", "--mesh", "assembly is not compiled"),
-        ("a.c --placement worst", "--placement", "it needs --strategy reptile"),
-        ("a.c --target coprocessor --mesh 2x2", "--mesh", "the coprocessor has one"),
-        ("a.c --without reuse", "--without reuse", "it needs --target coprocessor"),
+        (
+            "a.c --placement worst",
+            "--placement",
+            "it needs --strategy reptile",
+        ),
+        (
+            "a.c --target coprocessor --mesh 2x2",
+            "--mesh",
+            "the coprocessor has one",
+        ),
+        (
+            "a.c --without reuse",
+            "--without reuse",
+            "it needs --target coprocessor",
+        ),
         ("a.c --after parse", "--after", "it needs --emit ir"),
     ] {
         let run = folder.dilp(&format!("compile {arguments}"), "");
         let warning = format!("dilp: warning: {flag} has no effect: {reason}");
-        assert!(run.status == 0 && run.errors.starts_with(&warning), "{run:?}");
+        assert!(
+            run.status == 0 && run.errors.starts_with(&warning),
+            "{run:?}"
+        );
     }
     folder.quietly("compile a.c --placement worst --strategy reptile");
 }
@@ -127,7 +146,10 @@ fn colour_stays_out_of_pipes_unless_it_is_forced() {
     let plain = folder.dilp("run bad.c", "").errors;
     assert!(plain.starts_with("error: ") && !plain.contains(['\x1b', '\r']));
     let mut forced = folder.command(DILP);
-    forced.args(["run", "bad.c"]).env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR");
+    forced
+        .args(["run", "bad.c"])
+        .env("CLICOLOR_FORCE", "1")
+        .env_remove("NO_COLOR");
     assert!(finish(&mut forced, "").errors.starts_with("\x1b["));
 }
 
@@ -136,14 +158,22 @@ fn a_closed_pipe_ends_an_endless_stream_quietly() {
     let stream = project_text("web/examples/smoothing.str");
     let folder = Folder::with("pipe", &[("a.str", &stream)]);
     let mut child = folder.command(DILP).args(["run", "a.str"]).spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    child
+        .stdout
+        .take()
+        .unwrap()
+        .read_exact(&mut [0; 10])
+        .unwrap();
     let done = child.wait_with_output().unwrap();
     assert_eq!((done.status.code(), done.stderr), (Some(0), Vec::new()));
 }
 
 #[test]
 fn a_sweep_gives_the_same_table_on_any_number_of_cores() {
-    let files = [("a.c", "#include \"sum.h\"\nx = SUM * (c - d);"), ("sum.h", "#define SUM (a + b)")];
+    let files = [
+        ("a.c", "#include \"sum.h\"\nx = SUM * (c - d);"),
+        ("sum.h", "#define SUM (a + b)"),
+    ];
     let folder = Folder::with("sweep", &files);
     let [one, four] = ["1", "4"].map(|threads| {
         let mut sweep = folder.command(DILP);

@@ -1,0 +1,107 @@
+//! One submission's line of the CSV.
+
+use crate::files::text;
+use anyhow::Result;
+use dilp_engine::c::Diagnostics;
+use dilp_engine::machine::{Cycle, Machine, Mesh};
+use dilp_engine::{Finished, Request, first_error};
+use serde::{Serialize, Serializer};
+
+#[derive(Default, Serialize)]
+pub struct Row {
+    file: Text,
+    outcome: &'static str,
+    status: Option<u8>,
+    cycles: Option<Cycle>,
+    focus: Text,
+    focus_cycles: Option<Cycle>,
+    matches: Option<Verdict>,
+    /// The first line of output that is not the reference's.
+    first_difference: Option<usize>,
+    mesh: Option<Mesh>,
+    /// The numbers that are not the defaults, which a link may have changed.
+    machine: String,
+    message: Text,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict {
+    Yes,
+    No,
+}
+
+/// A cell whose words a student chose. No spreadsheet may take it for a formula.
+#[derive(Default)]
+struct Text(String);
+
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut text = self.0.replace(char::is_control, " ");
+        if text.trim_start().starts_with(['=', '+', '-', '@']) {
+            text.insert(0, '\'');
+        }
+        serializer.serialize_str(&text)
+    }
+}
+
+impl Row {
+    pub fn ran(name: &str, request: &Request, run: &Finished, expected: Option<&str>) -> Row {
+        let report = &run.report;
+        let difference = expected.map(|expected| first_difference(&text(&run.output), expected));
+        let message = report.message.as_deref().and_then(|all| all.lines().next());
+        Row {
+            file: Text(name.into()),
+            outcome: report.outcome.name(),
+            status: report.status.map(|status| status as u8),
+            cycles: Some(report.cycles),
+            focus: Text(report.focus.clone().unwrap_or_default()),
+            focus_cycles: Some(report.focus_cycles),
+            matches: difference.map(|line| line.map_or(Verdict::Yes, |_| Verdict::No)),
+            first_difference: difference.flatten(),
+            mesh: Some(run.mesh),
+            machine: changes(&request.machine()),
+            message: Text(message.unwrap_or_default().into()),
+        }
+    }
+
+    pub fn failed(name: &str, error: &anyhow::Error, expected: Option<&str>) -> Row {
+        let errors = error.downcast_ref::<Diagnostics>();
+        Row {
+            file: Text(name.into()),
+            outcome: "error",
+            matches: expected.map(|_| Verdict::No),
+            message: Text(errors.map_or_else(|| format!("{error:#}"), first_error)),
+            ..Row::default()
+        }
+    }
+}
+
+/// Counted from 1. Spaces at the end of a line, and blank lines at the end, do not count.
+fn first_difference(output: &str, expected: &str) -> Option<usize> {
+    let [output, expected]: [Vec<&str>; 2] =
+        [output, expected].map(|text| text.trim_end().lines().map(str::trim_end).collect());
+    let alike = output.iter().zip(&expected);
+    let alike = alike.take_while(|(one, other)| one == other).count();
+    (output != expected).then_some(alike + 1)
+}
+
+fn changes(machine: &Machine) -> String {
+    let usual = Machine::default();
+    let numbers = Machine::PARAMETERS.iter();
+    let mut changes: Vec<String> = numbers
+        .filter(|number| number.get(machine) != number.get(&usual))
+        .map(|number| format!("{}={}", number.name, number.get(machine)))
+        .collect();
+    changes.extend((machine.operators != usual.operators).then(|| "operators".into()));
+    changes.join(" ")
+}
+
+/// All text is quoted, so that a spreadsheet that splits at semicolons makes no new cell of it.
+pub fn csv(rows: &[Row]) -> Result<Vec<u8>> {
+    let mut csv = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::NonNumeric)
+        .from_writer(Vec::new());
+    rows.iter().try_for_each(|row| csv.serialize(row))?;
+    Ok(csv.into_inner()?)
+}

@@ -1,0 +1,55 @@
+//! `dilp link`: a link that opens a program in the page.
+
+use crate::flags::{Flags, RunFlags, warn_of_idle};
+use crate::program::Program;
+use crate::terminal::{print, warn};
+use anyhow::Result;
+use clap::{Args, ValueHint};
+use dilp_engine::RunSettings;
+use dilp_engine::compiler::Detail;
+use dilp_engine::link::{Link, Shared};
+use std::path::PathBuf;
+
+#[derive(Args)]
+#[command(
+    after_help = "The link holds the source, the files that it includes, the input and the settings.
+
+Examples:
+  dilp link filter.c --mesh 2x2 --strategy reptile
+  dilp link filter.c --site https://example.org/dilp/ --embed"
+)]
+pub struct MakeLink {
+    /// C, StreamIt (.str), assembly (.s), or a link whose settings are to change
+    file: PathBuf,
+    /// Where the page is served
+    #[arg(long, value_name = "URL", env = "DILP_SITE", default_value = "http://localhost:8080/", value_hint = ValueHint::Url)]
+    site: String,
+    /// Leave out the page's menus, for a frame in a course page
+    #[arg(long)]
+    embed: bool,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+impl MakeLink {
+    pub fn execute(self) -> Result<()> {
+        let mut program = Program::open(&self.file)?;
+        if !program.is_link {
+            // The page keeps all the output, to show it.
+            let request = &mut program.request;
+            request.run.max_output = RunSettings::brief().max_output;
+            request.bound_stream(RunSettings::STREAM_LINES);
+        }
+        let given = self.flags.apply_to(&mut program)?;
+        warn_of_idle(&given, &[&program.request]);
+        let (mut request, built) = program.self_contained();
+        if built.is_err() {
+            warn("the program does not build; the page will show why");
+        }
+        request.options.detail = Detail::Graphs;
+        let site = self.site.split(['?', '#']).next().unwrap_or_default();
+        let query = if self.embed { "?embed" } else { "" };
+        let fragment = Link::encode(Shared { request })?;
+        print(format!("{site}{query}#{fragment}\n"))
+    }
+}

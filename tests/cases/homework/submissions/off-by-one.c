@@ -1,0 +1,12 @@
+#include <stdio.h>
+
+int main(void) {
+    int count, sum = 0;
+    scanf("%d", &count);
+    for (int i = 1; i < count; i++) {
+        int number;
+        scanf("%d", &number);
+        sum += number * number;
+    }
+    printf("%d\n", sum);
+}
