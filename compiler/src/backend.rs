@@ -4,7 +4,7 @@ use crate::code::{self, Code, Constant, EntryId, Exit, Label, Liveness};
 use crate::describe::Describer;
 use crate::emit::{self, Allocated, Finished};
 use crate::memory::Memory;
-use crate::options::{Detail, Options, Strategy};
+use crate::options::{Detail, Options, Strategy, Target};
 use crate::records::{BlockRecord, NodeId, Records, RegionRecord};
 use crate::region::{self, Context, Heat, Outcome, Region};
 use crate::schedule::Rules;
@@ -14,7 +14,7 @@ use crate::strategy::{self, Pipelines};
 use crate::{registers, team};
 use cranelift_entity::{EntitySet, PrimaryMap};
 use dilp_ir::{Affine, BlockId, Flow, FuncId, Module, Name, Op, Origin, PointsTo, Role, Team};
-use dilp_machine::Program;
+use dilp_machine::{Mesh, Program};
 use std::collections::BTreeSet;
 
 /// The most blocks that are recorded.
@@ -82,9 +82,11 @@ pub fn plan_pipelines(
     (headers, pipelines)
 }
 
+/// The SVM's processors are the tiles of `mesh`; each runs code that is made for one tile.
 pub fn generate(
     module: &Module,
     pipelines: &Pipelines,
+mesh: Mesh,
     options: &Options,
     records: &mut Records,
 ) -> Program {
@@ -97,26 +99,26 @@ pub fn generate(
         Strategy::Fast => strategy::fast(&mut units, heat, pipelines, options),
     };
     let keeps_frame = module.functions.values().any(emit::grows_stack);
-    let (mut total, mut focus) = (0.0, 0.0);
+    let served = analyses.reached_from(crate::svm::server(module));
+let (mut total, mut focus) = (0.0, 0.0);
     let mut finished = Vec::new();
     for mut unit in units {
         unit.schedule_the_rest(heat, options);
         unit.record(module, options, records);
         let in_focus = unit.in_focus;
         let function = unit.finish(module, &mut entries, keeps_frame, heat, options);
-        let cycles = function.critical.estimate(&options.machine);
+        let runners = if served.contains(function.id) { mesh.tile_count() } else { 1 };
+let cycles = function.critical.estimate(&options.machine) / runners as f64;
         total += cycles;
         focus += if in_focus { cycles } else { 0.0 };
         finished.push(function);
     }
     rank_blocks(records, options);
-    let program = emit::emit(
-        module,
-        &finished,
-        entries.len(),
-        records.placement.tiles[0],
-        options,
-    );
+    let critical = records.placement.tiles[0];
+let program = match options.target {
+ Target::Svm => emit::emit_svm(module, &finished, &served, &Options { mesh, ..options.clone() }),
+ _ => emit::emit(module, &finished, entries.len(), critical, options),
+};
     (records.estimated_cycles, records.estimated_focus_cycles) = (total as u64, focus as u64);
     records.code_size = program.code_size() as usize;
     program
@@ -178,9 +180,9 @@ impl<'a> Analyses<'a> {
         }
     }
 
-    /// The focus and what it calls.
-    fn focus(&self) -> Option<EntitySet<FuncId>> {
-        let (mut found, mut pending) = (EntitySet::new(), vec![self.module.focus?]);
+    /// A function and all that it may call.
+    fn reached_from(&self, start: Option<FuncId>) -> EntitySet<FuncId> {
+        let (mut found, mut pending) = (EntitySet::new(), Vec::from_iter(start));
         while let Some(id) = pending.pop() {
             if found.insert(id) {
                 let function = &self.module.functions[id];
@@ -194,7 +196,7 @@ impl<'a> Analyses<'a> {
                 pending.extend(calls.flat_map(|&call| self.points_to.callees(id, call)));
             }
         }
-        Some(found)
+        found
     }
 
     /// The entry function comes first.
@@ -209,7 +211,7 @@ impl<'a> Analyses<'a> {
         functions: impl Iterator<Item = FuncId>,
         entries: &mut PrimaryMap<EntryId, ()>,
     ) -> Vec<Unit<'_>> {
-        let (module, focus) = (self.module, self.focus());
+        let (module, focus) = (self.module, self.reached_from(self.module.focus));
         let mut next_node = 0;
         let unit = |id: FuncId| {
             let (function, flow) = (&module.functions[id], &self.flows[id]);
@@ -231,7 +233,7 @@ impl<'a> Analyses<'a> {
                 },
                 liveness: Liveness::new(&code),
                 code,
-                in_focus: focus.as_ref().is_none_or(|focus| focus.contains(id)),
+                in_focus: module.focus.is_none() || focus.contains(id),
                 team,
                 regions: Vec::new(),
                 outcomes: Vec::new(),

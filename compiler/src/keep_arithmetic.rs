@@ -1,7 +1,7 @@
 //! Keeps the arithmetic of a program like `int w = 7, h = 4; area = w * h;`, which folds to nothing.
 
 use crate::Options;
-use dilp_c::{Diagnostics, Includes, Source, Translation};
+use dilp_c::{Diagnostics, Translation};
 use dilp_ir::{Function, Module, Op, Origin, Value};
 
 /// A program with more values than this is taken to have work, without optimising it to see.
@@ -9,17 +9,15 @@ const SURELY_WORKS: usize = 2000;
 
 /// Translates C, hiding its literals only if that is asked for and the focus would have no work.
 pub fn translate(
-    source: &Source,
-    options: &Options,
-    includes: &dyn Includes,
+    options: &Options, mut front_end: impl FnMut(&dilp_c::Options) -> Result<Translation, Diagnostics>,
 ) -> Result<Translation, Diagnostics> {
     let folding = dilp_c::Options {
         keep_arithmetic: false,
         ..options.c.clone()
     };
-    let plain = dilp_c::translate(source, &folding, includes)?;
+    let plain = front_end(&folding)?;
     if options.c.keep_arithmetic && folds_away(&plain.module, options) {
-        return dilp_c::translate(source, &options.c, includes);
+        return front_end(&options.c);
     }
     Ok(plain)
 }

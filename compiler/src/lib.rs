@@ -22,10 +22,12 @@ mod select;
 mod sequential;
 mod strategy;
 mod streams;
+mod svm;
 mod team;
 
 pub use dilp_c as c;
 pub use dilp_coprocessor as coprocessor;
+pub use dilp_svm as high_level;
 pub use options::*;
 
 use dilp_c::{Diagnostics, Guess, Includes, Source};
@@ -55,8 +57,12 @@ pub fn compile(
     if is_streamit(&source.name) {
         return streams::compile(source, options);
     }
-    let translation = keep_arithmetic::translate(source, options, includes)?;
-    let (program, records) = compile_module(translation.module, input, options);
+    let (translation, report) = match options.target {
+        Target::Svm => svm::translate(source, input, options, includes)?,
+        _ => (keep_arithmetic::translate(options, |c| dilp_c::translate(source, c, includes))?, None),
+    };
+    let (program, mut records) = compile_module(translation.module, input, options);
+    svm::attach(report, &mut records);
     Ok(Compiled {
         program,
         records,
@@ -67,7 +73,7 @@ pub fn compile(
 
 /// The whole pipeline after a front end.
 pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (Program, Records) {
-    let (mut passes, options) = (Vec::new(), &options.settled());
+    let (mut passes, mesh, options) = (Vec::new(), options.mesh, &options.settled());
     let observer = &mut |name, module: &Module| observe(name, module, options, &mut passes);
     let (mut records, optimise) = (Records::default(), options.optimiser());
     observer("parse", &module);
@@ -84,7 +90,7 @@ pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (P
     let keep =
         |function: &dilp_ir::Function, header| pipelined.contains(&(function.name.clone(), header));
     dilp_optimise::unroll(&mut module, &optimise, &keep, observer);
-    let mut program = backend::generate(&module, &pipelines, options, &mut records);
+    let mut program = backend::generate(&module, &pipelines, mesh, options, &mut records);
     coprocessing::attach(array, &mut program, &mut records);
     (program, Records { passes, ..records })
 }

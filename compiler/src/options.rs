@@ -33,6 +33,7 @@ pub struct Options {
     pub swaps: Vec<[TileId; 2]>,
     pub streams: StreamOptions,
     pub coprocessor: dilp_coprocessor::Options,
+    pub svm: dilp_svm::Options,
     pub detail: Detail,
 }
 
@@ -43,7 +44,8 @@ impl Default for Options {
             machine: Machine::default(),
             target: Target::default(),
             coprocessor: dilp_coprocessor::Options::default(),
-            strategy: Strategy::default(),
+            svm: dilp_svm::Options::default(),
+strategy: Strategy::default(),
             seed: 1,
             c: dilp_c::Options::default(),
             unroll: None,
@@ -64,10 +66,10 @@ impl Default for Options {
 }
 
 impl Options {
-    /// These options, with what the target implies.
+    /// These options, with what the target implies: only `mesh` spreads one function over tiles.
     pub(crate) fn settled(&self) -> Options {
         match self.target {
-            Target::Coprocessor => Options {
+            Target::Coprocessor | Target::Svm => Options {
                 mesh: Mesh::SINGLE,
                 strategy: Strategy::Fast,
                 force_split: false,
@@ -96,6 +98,8 @@ pub enum Target {
     Mesh,
     /// One tile, with a reconfigurable array beside it.
     Coprocessor,
+    /// The Streaming Virtual Machine: each tile is a processor with a local memory and a DMA engine.
+    Svm,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -34,6 +34,7 @@ pub struct Records {
     pub placement: PlacementRecord,
     pub arrays: Vec<ArrayRecord>,
     pub coprocessor: Option<dilp_coprocessor::records::CoprocessorRecord>,
+    pub svm: Option<dilp_svm::Report>,
     pub remarks: Vec<Remark>,
     pub passes: Vec<PassRecord>,
     /// For a StreamIt program.

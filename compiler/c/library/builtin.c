@@ -38,3 +38,5 @@ unsigned __builtin_bswap32(unsigned x) { return x << 24 | (x & 0xff00) << 8 | x 
 unsigned long long __builtin_bswap64(unsigned long long x) {
     return (unsigned long long)__builtin_bswap32(x) << 32 | __builtin_bswap32(x >> 32);
 }
+
+void __place(void *memory, int bytes, int stripe, const int *tiles, int count);

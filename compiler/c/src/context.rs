@@ -179,7 +179,16 @@ impl Context {
 
     /// Drops the problems found so far, before the program is read anew.
     pub fn start_over(&mut self) {
-        self.problems.clear();
+        self.forget_since(0);
+    }
+
+    pub fn problem_count(&self) -> usize {
+        self.problems.len()
+    }
+
+    /// Drops all but the first `count` problems.
+    pub fn forget_since(&mut self, count: usize) {
+        self.problems.truncate(count);
         self.halted = false;
     }
 

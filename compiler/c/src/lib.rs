@@ -13,12 +13,24 @@ mod lower;
 mod options;
 mod parse;
 mod preprocess;
+mod rewrite;
 mod tree;
 mod types;
 
 pub use advice::did_you_mean;
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Place, Severity};
 pub use options::{Define, Guess, GuessKind, Includes, NoIncludes, Options, Source};
+
+pub use rewrite::Scrap;
+
+/// A parsed program's parts, for a compiler that rewrites C.
+pub mod syntax {
+    pub use crate::context::{Context, Problem, Span};
+    pub use crate::lex::{Kind, Token, closing, spell};
+    pub use crate::library::Intrinsic;
+    pub use crate::tree::*;
+    pub use crate::types::{Length, Num, Shape, Type};
+}
 
 use context::{Checked, Context, Problem, Span};
 use dilp_ir::{Module, Origin};
@@ -43,27 +55,50 @@ pub fn translate(
     options: &Options,
     includes: &dyn Includes,
 ) -> Result<Translation, Diagnostics> {
+    parse(source, options, includes)?.translate()
+}
+
+/// A checked program, or a fragment that has been made one.
+pub struct Parsed<'a> {
+    pub program: Program,
+    job: Job<'a>,
+    whole: Whole,
+    start: FunctionId,
+}
+
+/// The first half of [`translate`].
+pub fn parse<'a>(
+    source: &Source,
+    options: &'a Options,
+    includes: &'a dyn Includes,
+) -> Result<Parsed<'a>, Diagnostics> {
     let mut job = Job::new(options, includes);
-    let translated = job.read(source).and_then(|(whole, program, start)| {
-        let focus = options.focus.as_deref().or(whole.focus.as_deref());
-        let plan = Plan {
-            roots: vec![start],
-            focus: focus
-                .map(|name| job.function_named(&program, name))
-                .transpose()?,
-            hides_literals: options.keep_arithmetic,
-            allows_missing: false,
-        };
-        Ok((lower::lower(&mut job.cx, &program, &plan)?, whole.guesses))
-    });
-    let warnings = job.cx.diagnostics();
-    match translated {
-        Ok((module, guesses)) => Ok(Translation {
-            module,
-            warnings,
-            guesses,
-        }),
-        Err(_) => Err(warnings),
+    let (whole, program, start) = job.read(source).map_err(|_| job.cx.diagnostics())?;
+    Ok(Parsed { program, job, whole, start })
+}
+
+impl Parsed<'_> {
+    pub fn context(&self) -> &Context {
+        &self.job.cx
+    }
+
+    pub fn translate(&mut self) -> Result<Translation, Diagnostics> {
+        let module = self.job.lower(&self.whole, &self.program, self.start);
+        self.finish(module)
+    }
+
+    /// Gives an error that a later stage has found, with the warnings so far.
+    pub fn fail(&mut self, problem: Problem) -> Diagnostics {
+        self.job.cx.report(problem);
+        self.job.cx.diagnostics()
+    }
+
+    fn finish(&self, module: Checked<Module>) -> Result<Translation, Diagnostics> {
+        let warnings = self.job.cx.diagnostics();
+        match module {
+            Ok(module) => Ok(Translation { module, warnings, guesses: self.whole.guesses.clone() }),
+            Err(_) => Err(warnings),
+        }
     }
 }
 
@@ -207,6 +242,17 @@ impl<'a> Job<'a> {
         parser.link();
         let start = parser.add_start()?;
         Ok((parser.program, start))
+    }
+
+    fn lower(&mut self, whole: &Whole, program: &Program, start: FunctionId) -> Checked<Module> {
+        let focus = self.options.focus.as_deref().or(whole.focus.as_deref());
+        let plan = Plan {
+            roots: vec![start],
+            focus: focus.map(|name| self.function_named(program, name)).transpose()?,
+            hides_literals: self.options.keep_arithmetic,
+            allows_missing: false,
+        };
+        lower::lower(&mut self.cx, program, &plan)
     }
 
     fn function_named(&mut self, program: &Program, name: &str) -> Checked<FunctionId> {

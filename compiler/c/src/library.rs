@@ -27,6 +27,7 @@ pub const HEADERS: &[Header] = headers! {
     "stddef.h" "stdarg.h" "stdint.h" "limits.h" "float.h" "stdio.h" "stdlib.h" "string.h" "math.h"
     "ctype.h" "inttypes.h" "assert.h" "errno.h" "time.h" "stdbool.h" "stdalign.h" "stdnoreturn.h"
     "iso646.h" "strings.h" "memory.h" "malloc.h" "alloca.h" "unistd.h" "sys/types.h" "sys/time.h"
+    "svm.h"
 };
 
 /// Each header that declares functions, with their definitions.
@@ -148,6 +149,8 @@ pub enum Intrinsic {
     StackAllocate,
     /// The address of the calling function's variadic arguments.
     VariadicSlots,
+    /// One that `svm.h` declares.
+    Svm(dilp_ir::Svm),
 }
 
 impl Intrinsic {

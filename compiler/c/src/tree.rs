@@ -3,14 +3,15 @@
 
 use crate::context::{Context, Span};
 use crate::fold;
-use crate::lex::{Kind, Token};
-use crate::library::Intrinsic;
+use crate::lex::{Kind, Symbol, Token};
+use crate::library::{Header, Intrinsic};
+use crate::preprocess::Packing;
 use crate::types::{BitField, Num, Signature, Type, Types};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use dilp_ir::{Name, Origin};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ExprId(u32);
 entity_impl!(ExprId, "expr");
 
@@ -22,7 +23,7 @@ entity_impl!(LocalId, "local");
 pub struct ObjectId(u32);
 entity_impl!(ObjectId, "object");
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FunctionId(u32);
 entity_impl!(FunctionId, "function");
 
@@ -34,6 +35,11 @@ entity_impl!(LabelId, "label");
 pub struct Program {
     /// The user's tokens, then those of each piece of the library.
     pub tokens: Vec<Token>,
+    /// The built-in headers that were included.
+    pub headers: Vec<&'static Header>,
+    pub packings: Vec<Packing>,
+    /// The inner brackets of each `[[i]]`.
+    pub unaliased: Vec<Extent>,
     pub types: Types,
     pub exprs: PrimaryMap<ExprId, Expr>,
     pub locals: PrimaryMap<LocalId, Local>,
@@ -162,7 +168,18 @@ pub struct Loop {
     pub step: Option<ExprId>,
     pub next: LabelId,
     pub exit: LabelId,
+    /// The whole statement, and its body.
     pub at: Extent,
+    pub body_at: Extent,
+    /// For a `doloop`, the names that the blocks around it have declared.
+    pub doloop: Option<Vec<InnerName>>,
+}
+
+/// A name that is declared inside a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct InnerName {
+    pub name: Symbol,
+    pub is_type: bool,
 }
 
 /// The values from `low` to `high`. A switch lists its cases in ascending order.
@@ -246,12 +263,18 @@ pub enum Body {
 pub struct Definition {
     pub parameters: Vec<LocalId>,
     pub statements: Vec<Stmt>,
+    /// The index of its first token.
+    pub start: usize,
     pub end: Extent,
     /// Has a variable-length array, and does not call `alloca`.
     pub cuts_stack: bool,
 }
 
 impl Program {
+    pub fn includes(&self, header: &str) -> bool {
+        self.headers.iter().any(|known| known.name == header)
+    }
+
     pub fn span(&self, cx: &Context, at: Extent) -> Span {
         cx.join(self.tokens[at.first].span, self.tokens[at.last].span)
     }

@@ -124,6 +124,7 @@ entity_impl!(SignatureId, "signature");
 pub struct Qualifiers {
     pub constant: bool,
     pub volatile: bool,
+    pub restrict: bool,
 }
 
 /// An array's qualifiers are its elements' too.
@@ -170,6 +171,7 @@ impl Type {
     pub fn with(mut self, more: Qualifiers) -> Type {
         self.qualifiers.constant |= more.constant;
         self.qualifiers.volatile |= more.volatile;
+self.qualifiers.restrict |= more.restrict;
         self
     }
 
@@ -232,6 +234,9 @@ pub struct Signature {
 /// A structure or a union.
 pub struct Record {
     pub tag: Option<Symbol>,
+    /// The first name that a `typedef` outside all functions gave it.
+    pub alias: Option<Symbol>,
+    pub in_function: bool,
     pub is_union: bool,
     pub span: Span,
     /// None until its definition has been read.
@@ -399,6 +404,7 @@ impl Types {
         let base = match ty.shape {
             Shape::Void => "void".into(),
             Shape::Num(num) => num.name().into(),
+Shape::Record(id) if let Record { tag: None, alias: Some(alias), .. } = self.records[id] => names.text(alias).into(),
             Shape::Record(id) => {
                 let record = &self.records[id];
                 let tag = record.tag.map_or("{...}", |tag| names.text(tag));

@@ -42,6 +42,8 @@ pub enum Role {
     Plain,
     /// Never inlined, and never specialised to what its callers pass or store: the focus.
     Separate,
+    /// As `Separate`. What a parameter with its bit set leads to, no other parameter does.
+    Restricted(u64),
     /// Never inlined; each call gives fresh memory, as large as the product of its arguments.
     Allocate,
     /// Never inlined; frees its first argument, and gives fresh memory with the same contents, as

@@ -1,6 +1,6 @@
 //! Types and operations.
 
-use crate::{FuncId, Pattern, SlotId, Symbol};
+use crate::{FuncId, Pattern, SlotId, Svm, Symbol};
 use dilp_machine::Service;
 use dilp_machine::array::PathId;
 
@@ -88,6 +88,8 @@ pub enum Op {
     RunPath(PathId),
     /// `(run)`: gives a register of the array as the `RunPath` just before left it.
     PathResult(u8),
+    /// An operation of the Streaming Virtual Machine.
+    Svm(Svm),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -172,11 +174,11 @@ impl Op {
         matches!(self, Op::Const(_) | Op::Address(..) | Op::Slot(..))
     }
 
-    /// Whether control leaves the function, for another, for the host or for the array.
+    /// Whether control leaves the function, for another, for the host or for a coprocessor.
     pub fn is_call(self) -> bool {
         matches!(
             self,
-            Op::Call(_) | Op::CallIndirect | Op::Syscall(_) | Op::RunPath(_) | Op::PathResult(_)
+            Op::Call(_) | Op::CallIndirect | Op::Syscall(_) | Op::RunPath(_) | Op::PathResult(_) | Op::Svm(_)
         )
     }
 

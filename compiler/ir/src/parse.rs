@@ -431,7 +431,8 @@ fn operation(words: &mut Words, symbols: &Symbols) -> Parsed<Op> {
             _ => None,
         },
         "syscall" => Service::from_name(words.next()?).map(Op::Syscall),
-        _ => plain_op(word),
+        "svm" => crate::Svm::named(words.next()?).map(Op::Svm),
+_ => plain_op(word),
     };
     op.ok_or_else(|| format!("this `{word}` is no operation"))
 }

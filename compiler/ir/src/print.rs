@@ -177,7 +177,8 @@ impl<'a> Body<'a> {
             Op::Store(access) => format!("store{}", access_suffix(access)),
             Op::Call(callee) => format!("call {}", self.names.address(Symbol::Function(callee), 0)),
             Op::Syscall(service) => format!("syscall {}", service.name()),
-            Op::RunPath(path) => format!("run {path}"),
+            Op::Svm(op) => format!("svm {}", keyword(op)),
+Op::RunPath(path) => format!("run {path}"),
             Op::PathResult(register) => format!("result $c{register}"),
             other => keyword(other),
         }

@@ -56,4 +56,8 @@ pub enum Home {
     Everywhere,
     /// Equal parts, one for each rank of the team in order.
     Ranks(Team),
+    /// The critical tile's, in a program whose functions other tiles may run too.
+    Master,
+    /// Equal parts, one for each tile of the mesh in order.
+    Processors,
 }

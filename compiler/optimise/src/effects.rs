@@ -154,7 +154,7 @@ impl Effects {
         let cfg = Cfg::new(function);
         let aliases = Aliases::new(function, &cfg, self.context(&module.globals));
         let mut effect = match function.role {
-            Role::Plain | Role::Separate | Role::Kernel => Effect::default(),
+            Role::Plain | Role::Separate | Role::Restricted(_) | Role::Kernel => Effect::default(),
             _ => Effect::UNKNOWN,
         };
         let mut stored = Vec::new();
@@ -162,7 +162,7 @@ impl Effects {
             match (function.op(inst), aliases.place(function, inst)) {
                 (Op::Load(_), Some(place)) => effect.reads.add(place.object),
                 (_, Some(place)) => stored.push(place.object),
-                (op @ (Op::Syscall(_) | Op::RunPath(_)), _) => effect.include(self.of(op)),
+                (op @ (Op::Syscall(_) | Op::RunPath(_) | Op::Svm(_)), _) => effect.include(self.of(op)),
                 _ => {}
             }
         }
@@ -191,7 +191,7 @@ impl Effects {
             Op::Call(callee) => self.functions[callee].effect,
             Op::CallIndirect => self.indirect,
             Op::Syscall(service) if service.is_pure() => Effect::default(),
-            Op::Syscall(_) | Op::StackRestore | Op::RunPath(_) | Op::PathResult(_) => {
+            Op::Syscall(_) | Op::StackRestore | Op::RunPath(_) | Op::PathResult(_) | Op::Svm(_) => {
                 Effect::UNKNOWN
             }
             _ => Effect::default(),

@@ -8,9 +8,11 @@ use std::collections::BTreeMap;
 pub fn run(module: &mut Module) {
     let points_to = PointsTo::new(module);
     for (id, function) in &mut module.functions {
-        // A team's or a kernel's groups may rest on more than points-to analysis shows.
-        if !matches!(function.role, Role::Team(_) | Role::Kernel) {
-            number_groups(function, id, &points_to);
+        match function.role {
+            // A team's or a kernel's groups may rest on more than points-to analysis shows.
+            Role::Team(_) | Role::Kernel => {}
+            Role::Restricted(params) => crate::restrict::number_groups(function, params),
+            _ => number_groups(function, id, &points_to),
         }
     }
 }

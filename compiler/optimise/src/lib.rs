@@ -23,6 +23,7 @@ mod prune;
 mod reassociate;
 mod reciprocal;
 mod repeat;
+mod restrict;
 mod rotate;
 mod scalars;
 mod selects;

@@ -6,10 +6,12 @@
 mod frame;
 mod layout;
 mod processor;
+mod svm;
 mod switch;
 mod tiles;
 
 pub use frame::grows_stack;
+pub use svm::emit_svm;
 pub use tiles::emit_tiles;
 
 use crate::code::{self, Code, EntryId, Exit, Label, Routine, SwitchCode};
@@ -199,7 +201,8 @@ impl<'a> Emitter<'a> {
     fn write_data(&mut self, critical: TileId) {
         for (id, global) in &self.module.globals {
             let home = match global.home {
-                dilp_ir::Home::Critical => Home::Tile(critical),
+                dilp_ir::Home::Critical | dilp_ir::Home::Master => Home::Tile(critical),
+dilp_ir::Home::Processors => Home::Striped { bytes: global.size / self.program.mesh.tile_count() as u32, tiles: self.program.mesh.tiles().collect() },
                 dilp_ir::Home::Everywhere => Home::Everywhere,
                 dilp_ir::Home::Ranks(team) => Home::Striped {
                     bytes: global.size / team.size(),

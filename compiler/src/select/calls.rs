@@ -71,7 +71,8 @@ impl Selector<'_> {
             Op::PathResult(register) => {
                 return self.coprocessor(Opcode::Mfc2, Some(def), &[], register.into());
             }
-            Op::StackSave => return self.push(Inst::copy(def, Var::STACK, site)),
+            Op::Svm(op) => return self.svm(op, value.ty.map(|_| def), &args),
+Op::StackSave => return self.push(Inst::copy(def, Var::STACK, site)),
             Op::StackRestore => return self.push(Inst::copy(Var::STACK, args[0], site)),
             _ => return self.allocate(def, args[0]),
         }

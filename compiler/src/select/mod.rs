@@ -3,6 +3,7 @@
 mod calls;
 mod memory;
 mod operations;
+mod svm;
 mod team;
 
 use crate::code::{Block, Branch, Code, Constant, EntryId, Exit, Inst, Label, Test, Var};

@@ -313,8 +313,11 @@ impl Reader<'_> {
         loop {
             term = match self.kind() {
                 Kind::LeftBracket => {
-                    let index =
-                        self.placed(Place::Ordinary, |reader| reader.enclosed(Self::expression));
+                    let read: fn(&mut Self) -> Term = match self.ahead(1).kind {
+                        Kind::LeftBracket => |reader| reader.enclosed(Self::expression),
+                        _ => Self::expression,
+                    };
+                    let index = self.placed(Place::Ordinary, |reader| reader.enclosed(read));
                     self.dereference(term, index)
                 }
                 Kind::LeftParen => self.placed(Place::Ordinary, |reader| reader.call(&term)),

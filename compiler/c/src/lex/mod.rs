@@ -57,6 +57,24 @@ pub fn classify(names: &Names, token: &mut Token) {
     }
 }
 
+/// `doloop` is `for` where a loop's header follows it, and elsewhere a name like any other.
+pub fn find_doloops(names: &Names, tokens: &mut [Token]) {
+    let Some(word) = names.find("doloop") else {
+        return;
+    };
+    // Each open bracket, with the `doloop` before it if there is one.
+    let mut open: Vec<Option<usize>> = Vec::new();
+    for at in 1..tokens.len() {
+        let kind = tokens[at].kind;
+        match (kind.nesting(), open.last()) {
+            (1, _) => open.push((kind == Kind::LeftParen && tokens[at - 1].text == word).then_some(at - 1)),
+            (-1, _) => drop(open.pop()),
+            (_, Some(&Some(doloop))) if kind == Kind::Semicolon => tokens[doloop].kind = Kind::For,
+            _ => {}
+        }
+    }
+}
+
 /// The tokens as text, with one space wherever the source has any.
 pub fn spell(names: &Names, tokens: &[Token]) -> String {
     let mut text = String::new();

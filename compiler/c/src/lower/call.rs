@@ -128,7 +128,8 @@ impl Builder<'_, '_> {
         let op = match intrinsic {
             Intrinsic::Service(service) => Op::Syscall(service),
             Intrinsic::Unary(unary) => Op::Unary(unary),
-            Intrinsic::StackAllocate => Op::StackAllocate,
+            Intrinsic::Svm(op) => Op::Svm(op),
+Intrinsic::StackAllocate => Op::StackAllocate,
             Intrinsic::VariadicSlots => {
                 return Some(self.variadic_slots.unwrap_or_else(|| self.function.int(0)));
             }

@@ -160,11 +160,25 @@ impl Lowering<'_> {
             ("malloc" | "calloc", Origin::Library) => Role::Allocate,
             ("realloc", Origin::Library) => Role::Reallocate,
             ("free", Origin::Library) => Role::Free,
-            _ => Role::Plain,
+            _ => self.restricted(id).map_or(Role::Plain, Role::Restricted),
         };
         let size = function.values.len();
         self.module.functions.push(function);
         Ok(size)
+    }
+
+    /// A bit for each `restrict` parameter, if there is one and it is worth more than inlining:
+    /// nothing else tells blocks of local memory apart.
+    fn restricted(&self, id: FunctionId) -> Option<u64> {
+        let program = self.program;
+        let Body::Defined(definition) = &program.functions[id].body else {
+            return None;
+        };
+        let first = u32::from(program.signature(id).result.is_aggregate());
+        let parameters = (first..u64::BITS).zip(&definition.parameters);
+        let restricted = parameters.filter(|&(_, &it)| program.locals[it].ty.qualifiers.restrict);
+        let bits = restricted.map(|(index, _)| 1 << index).sum();
+        (bits != 0 && program.includes("svm.h")).then_some(bits)
     }
 
     /// Gives the object's size.

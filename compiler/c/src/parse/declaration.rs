@@ -34,7 +34,7 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        let outer_lengths = self.lengths.len();
+        let (start, outer_lengths) = (self.at, self.lengths.len());
         let specifiers = self.specifiers()?;
         let mut more = self.kind() != Kind::Semicolon;
         while more {
@@ -58,7 +58,7 @@ impl Parser<'_> {
             match specifiers.storage {
                 Storage::Typedef => self.typedef(name, ty)?,
                 _ if matches!(ty.shape, Shape::Function(_)) => {
-                    if self.function_declaration(name, declared)? {
+                    if self.function_declaration(start, name, declared)? {
                         return Ok(Stmt::Sequence(statements));
                     }
                 }
@@ -95,6 +95,7 @@ impl Parser<'_> {
     }
 
     fn typedef(&mut self, name: Token, ty: Type) -> Checked<()> {
+if let (Shape::Record(id), None) = (ty.shape, &self.function) { self.program.types.records[id].alias.get_or_insert(name.text); }
         if let Some(earlier) = self.scopes.names.get_here(name.text)
             && let Meaning::Typedef(known) = earlier.meaning
             // Programs written for other systems define `uint32_t` and the like in their own way.
@@ -286,7 +287,7 @@ impl Parser<'_> {
     }
 
     /// Gives whether a body followed.
-    fn function_declaration(&mut self, name: Token, mut declared: Declared) -> Checked<bool> {
+    fn function_declaration(&mut self, start: usize, name: Token, mut declared: Declared) -> Checked<bool> {
         let result = self
             .program
             .types
@@ -319,7 +320,7 @@ impl Parser<'_> {
         if !result.is_void() {
             self.require_size(result, declared.at)?;
         }
-        self.function_body(id, parameters)?;
+        self.function_body(id, start, parameters)?;
         Ok(true)
     }
 
@@ -380,7 +381,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn function_body(&mut self, id: FunctionId, parameters: Parameters) -> Checked<()> {
+    fn function_body(&mut self, id: FunctionId, start: usize, parameters: Parameters) -> Checked<()> {
         let outside = self.scopes.open();
         for &local in &parameters.locals {
             let (ty, at) = (self.program.locals[local].ty, self.program.locals[local].at);
@@ -398,7 +399,8 @@ impl Parser<'_> {
         self.program.functions[id].body = Body::Defined(Definition {
             parameters: parameters.locals,
             statements: lengths.chain(body?).collect(),
-            end: Extent::of(self.at - 1),
+            start,
+end: Extent::of(self.at - 1),
             cuts_stack: state.has_variable_array && self.cx.names.find("alloca").is_none(),
         });
         self.check_labels(&state);

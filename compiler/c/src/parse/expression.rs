@@ -201,14 +201,19 @@ impl Parser<'_> {
         self.after_lengths(outer_lengths, size)
     }
 
-    /// postfix: primary ("[" expression "]" | arguments | ("." | "->") name | "++" | "--")*
+    /// postfix: primary ("[" expression "]" | "[[" expression "]]" | arguments | ("." | "->") name | "++" | "--")*
     fn postfix(&mut self, mut expr: ExprId, first: usize) -> Checked<ExprId> {
         loop {
             expr = match self.kind() {
                 Kind::LeftBracket => {
                     self.at += 1;
+                    let (inner, is_double) = (self.at, self.eat(Kind::LeftBracket));
                     let index = self.nested(Self::expression)?;
                     self.expect(Kind::RightBracket)?;
+                    if is_double {
+                        self.program.unaliased.push(self.since(inner));
+                        self.expect(Kind::RightBracket)?;
+                    }
                     self.subscript(expr, index, self.since(first))?
                 }
                 Kind::LeftParen => self.nested(|parser| parser.call(expr, first))?,

@@ -69,7 +69,7 @@ impl Parser<'_> {
         }
         let constant = ty.with(Qualifiers {
             constant: true,
-            volatile: false,
+            ..Qualifiers::default()
         });
         let value = self.static_literal(constant, &parts, at)?;
         Ok(vec![Part {

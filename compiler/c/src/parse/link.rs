@@ -20,7 +20,7 @@ impl Parser<'_> {
         let text = self.cx.names.shared(name.text);
         let called = self.kind() == Kind::LeftParen;
         let item = library::item(&text);
-        let included = |item: &Item| self.headers.iter().any(|header| header.name == item.header);
+        let included = |item: &Item| self.program.includes(item.header);
         let declared = self.in_library || text.starts_with("__") || item.is_some_and(included);
         let meaning = item
             .filter(|_| called || declared)
@@ -171,7 +171,10 @@ impl Parser<'_> {
                 continue;
             };
             let (item, implicit) = (library::item(&function.name), function.implicit);
-            if let Some(Meaning::Function(real)) = item
+            let svm = function.name.strip_prefix("__svm_").and_then(dilp_ir::Svm::named);
+if let Some(op) = svm.filter(|_| self.program.includes("svm.h")) {
+ self.program.functions[id].body = Body::Intrinsic(Intrinsic::Svm(op));
+} else if let Some(Meaning::Function(real)) = item
                 .and_then(|item| self.library_meaning(item))
                 .filter(|_| !self.cx.halted)
             {

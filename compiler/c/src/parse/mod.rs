@@ -20,8 +20,7 @@ pub use scope::Table;
 
 use crate::context::{Checked, Context, Problem, Reported, Span};
 use crate::lex::{self, Kind, Symbol, Token};
-use crate::library::Header;
-use crate::preprocess::{Packing, Preprocessed};
+use crate::preprocess::Preprocessed;
 use crate::tree::{ExprId, Extent, FunctionId, ObjectId, Program};
 use crate::types::Type;
 use crate::{advice, limits};
@@ -46,8 +45,6 @@ pub struct Parser<'a> {
     folds_variables: bool,
     strings: FxHashMap<Vec<u8>, ObjectId>,
     library_files: FxHashMap<&'static str, dilp_ir::FileId>,
-    headers: Vec<&'static Header>,
-    packings: Vec<Packing>,
     /// Each is reported once.
     undeclared: Vec<Symbol>,
     /// How many functions have been called before their declarations.
@@ -61,6 +58,8 @@ impl<'a> Parser<'a> {
             cx,
             program: Program {
                 tokens: input.tokens,
+headers: input.headers,
+packings: input.packings,
                 ..Program::default()
             },
             at: 0,
@@ -73,8 +72,6 @@ impl<'a> Parser<'a> {
             folds_variables: false,
             strings: FxHashMap::default(),
             library_files: FxHashMap::default(),
-            headers: input.headers,
-            packings: input.packings,
             undeclared: Vec::new(),
             foreseen: 0,
         };

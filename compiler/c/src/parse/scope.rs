@@ -5,7 +5,7 @@ use crate::advice;
 use crate::context::{Checked, Problem, Reported, Span};
 use crate::lex::{KEYWORDS, Symbol, Token};
 use crate::library;
-use crate::tree::{FunctionId, LocalId, ObjectId};
+use crate::tree::{FunctionId, InnerName, LocalId, ObjectId};
 use crate::types::{Num, Shape, Type};
 use rustc_hash::FxHashMap;
 
@@ -106,6 +106,16 @@ impl Scopes {
         self.names.open();
         self.tags.open();
         mark
+    }
+
+    /// The names of the open blocks.
+    pub fn inner_names(&self) -> Vec<InnerName> {
+        let names = self.names.levels.iter().skip(2).flatten().map(|&name| InnerName {
+            name,
+            is_type: matches!(self.names.get(name).map(|it| it.meaning), Some(Meaning::Typedef(_))),
+        });
+        let tags = self.tags.levels.iter().skip(2).flatten();
+        names.chain(tags.map(|&name| InnerName { name, is_type: true })).collect()
     }
 
     pub fn unwind(&mut self, mark: Mark) {

@@ -178,7 +178,7 @@ impl Parser<'_> {
             match self.kind() {
                 Kind::Const => qualifiers.constant = true,
                 Kind::Volatile => qualifiers.volatile = true,
-                Kind::Restrict => {}
+                Kind::Restrict => qualifiers.restrict = true,
                 _ => return Ok(()),
             }
             self.at += 1;

@@ -337,10 +337,11 @@ impl Parser<'_> {
     }
 
     /// loop: "while" condition statement | "do" statement "while" condition ";"
-    ///     | "for" "(" (declaration | expression? ";") expression? ";" expression? ")" statement
+    ///     | ("for" | "doloop") "(" (declaration | expression? ";") expression? ";" expression? ")" statement
     fn loop_statement(&mut self) -> Checked<Stmt> {
-        let at = Extent::of(self.at);
-        let keyword = self.take().kind;
+        let (first, word) = (self.at, self.take());
+        let keyword = word.kind;
+        let doloop = (self.cx.text(word) == "doloop").then(|| self.scopes.inner_names());
         let mut statements = Vec::new();
         let (mut test, mut step) = (None, None);
         if keyword == Kind::While {
@@ -358,7 +359,8 @@ impl Parser<'_> {
         let state = self.state()?;
         let (next, exit) = (state.label(), state.label());
         let outer = (state.next.replace(next), state.exit.replace(exit));
-        let body = self.statement();
+        let (body_start, body) = (self.at, self.statement());
+        let body_at = self.since(body_start);
         let state = self.state()?;
         (state.next, state.exit) = outer;
         let body = body?;
@@ -373,10 +375,7 @@ impl Parser<'_> {
             tests_first,
             body,
             step,
-            next,
-            exit,
-            at,
-        })));
+            next, exit, at: self.since(first), body_at, doloop })));
         Ok(Stmt::Sequence(statements))
     }
 

@@ -105,6 +105,7 @@ impl Preprocessor<'_> {
                     token.span = last.map_or(token.span, |last| last.span.after());
                     token.starts_line = true;
                     self.output.tokens.push(token);
+                    lex::find_doloops(&self.cx.names, &mut self.output.tokens);
                     return self.cx.check();
                 }
                 Kind::Invalid if self.cx.text(token) == "…" => token.kind = Kind::Ellipsis,

@@ -6,7 +6,7 @@ mod polynomial;
 mod trips;
 
 pub use dependence::Overlap;
-pub use polynomial::{Factor, Polynomial, Term};
+pub use polynomial::{Factor, Polynomial, Sum, Term};
 pub use trips::TripCount;
 
 use crate::{Binary, BlockId, EdgeId, Flow, Function, LoopId, Op, Type, ValueId};

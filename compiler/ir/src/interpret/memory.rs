@@ -1,4 +1,4 @@
-//! The interpreter's memory: the stack with the globals above it, in pages made when first touched.
+//! The interpreter's memory: local memories, the stack and the globals, in pages made when first touched.
 
 use dilp_machine::host::{BadAddress, Memory};
 
@@ -63,16 +63,22 @@ fn empty_page() -> Box<[u8; PAGE_BYTES]> {
 }
 
 impl Memory for Pages {
-    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), BadAddress> {
-        for (offset, byte) in (0..).zip(bytes) {
-            *byte = self.rest_of_page(address.wrapping_add(offset))?[0];
+    fn read(&mut self, mut address: u32, mut bytes: &mut [u8]) -> Result<(), BadAddress> {
+        while !bytes.is_empty() {
+            let page = self.rest_of_page(address)?;
+            let (piece, rest) = bytes.split_at_mut(bytes.len().min(page.len()));
+            piece.copy_from_slice(&page[..piece.len()]);
+            (address, bytes) = (address + piece.len() as u32, rest);
         }
         Ok(())
     }
 
-    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), BadAddress> {
-        for (offset, &byte) in (0..).zip(bytes) {
-            self.rest_of_page(address.wrapping_add(offset))?[0] = byte;
+    fn write(&mut self, mut address: u32, mut bytes: &[u8]) -> Result<(), BadAddress> {
+        while !bytes.is_empty() {
+            let page = self.rest_of_page(address)?;
+            let (piece, rest) = bytes.split_at(bytes.len().min(page.len()));
+            page[..piece.len()].copy_from_slice(piece);
+            (address, bytes) = (address + piece.len() as u32, rest);
         }
         Ok(())
     }

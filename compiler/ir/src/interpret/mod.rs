@@ -3,12 +3,15 @@
 
 mod decode;
 mod memory;
+mod svm;
+
+pub use svm::Mark;
 
 use crate::{Access, EdgeId, FuncId, GlobalId, Module, Op, Symbol, ValueId};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use decode::{Code, Kind, Register, Step, decode};
 use dilp_machine::host::{BadAddress, Host, Input, Memory, Stop};
-use dilp_machine::{DATA_BASE, code_address, code_index};
+use dilp_machine::{DATA_BASE, LOCAL_BASE, code_address, code_index};
 use memory::Pages;
 use std::rc::Rc;
 
@@ -46,6 +49,13 @@ pub struct Run {
 /// Runs the program on `input` for at most about `steps` instructions.
 pub fn interpret(module: &Module, input: &[u8], steps: u64) -> Run {
     Interpreter::new(module, input, steps).run()
+}
+
+/// As [`interpret`], showing `watcher` each [`crate::Svm::Mark`].
+pub fn watch<'a>(module: &'a Module, input: &[u8], steps: u64, watcher: svm::Watcher<'a>) -> Run {
+    let mut interpreter = Interpreter::new(module, input, steps);
+    interpreter.watcher = Some(watcher);
+    interpreter.run()
 }
 
 impl From<BadAddress> for Ending {
@@ -136,6 +146,8 @@ pub(crate) struct Interpreter<'a> {
     stack: u32,
     budget: i64,
     fuel: i64,
+    tile: svm::Tile,
+    watcher: Option<svm::Watcher<'a>>,
     pub host: Host,
     pub visits: SecondaryMap<FuncId, Visits>,
 }
@@ -146,12 +158,14 @@ impl<'a> Interpreter<'a> {
         let budget = i64::try_from(steps).unwrap_or(i64::MAX);
         Interpreter {
             module,
-            memory: Pages::new(DATA_BASE - STACK_BYTES, layout.end),
+            memory: Pages::new(LOCAL_BASE, layout.end),
             layout,
             registers: vec![0],
             stack: DATA_BASE,
             budget,
             fuel: budget,
+tile: svm::Tile::default(),
+watcher: None,
             host: Host::new(Input::closed(input)),
             visits: SecondaryMap::new(),
         }
@@ -206,7 +220,8 @@ impl<'a> Interpreter<'a> {
                     let callee = self.function_at(args[0] as u32)?;
                     frames.push(self.enter(callee, &args[1..], result)?);
                 }
-                op => self.registers[result] = self.run_other(op, &args)?,
+                Op::Svm(op) => self.registers[result] = self.run_svm(op, &args, frame.caller_stack)?,
+op => self.registers[result] = self.run_other(op, &args)?,
             }
         }
         Ok(())

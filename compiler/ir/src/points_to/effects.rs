@@ -177,6 +177,10 @@ impl PointsTo {
                     }
                 }
             }
+            Op::Svm(_) => {
+                reads.push(ObjectId::ESCAPED);
+                writes.push(ObjectId::ESCAPED);
+            }
             Op::RunPath(_) | Op::PathResult(_) => {
                 reads.extend(self.targets(id, inst));
                 writes.extend(self.targets(id, inst));

@@ -6,7 +6,7 @@
 //! unless a pointer to the same object was ever divided or taken apart.
 
 use super::{Object, ObjectId, ObjectSet, PointsTo, Targets};
-use crate::{Binary, End, FuncId, Module, Op, Role, Symbol, Type, Unary, ValueId};
+use crate::{Binary, End, FuncId, Module, Op, Role, Svm, Symbol, Type, Unary, ValueId};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
@@ -178,6 +178,16 @@ impl Solver<'_> {
                 &args
             }
             Op::PathResult(_) => &args,
+            // Whatever transfers and other processors are shown, they may mix up in any way.
+            Op::Svm(op) => {
+                let shared = self.contents[ObjectId::ESCAPED];
+                self.add(shared, &[ObjectId::ESCAPED]);
+                if matches!(op, Svm::From | Svm::To | Svm::RemoteLoad | Svm::Address) {
+                    self.copy(args[0], shared);
+                    self.copy(shared, result);
+                }
+                &[]
+            }
             Op::Load(access) => {
                 if access.bytes < 4 {
                     self.shrunk.push(result);

@@ -1,0 +1,62 @@
+//! Where the Streaming Virtual Machine joins the pipeline.
+
+use crate::records::{Records, Remark};
+use crate::{Options, keep_arithmetic};
+use dilp_c::{Diagnostics, Includes, Source, Translation};
+use dilp_ir::{FuncId, Home, Module, Op, Origin, Role};
+use dilp_svm::{Platform, Report};
+
+/// Runs the high-level compiler, and reads the C over `svm.h` that it writes.
+pub fn translate(
+    source: &Source,
+    input: &[u8],
+    options: &Options,
+    includes: &dyn Includes,
+) -> Result<(Translation, Option<Report>), Diagnostics> {
+    let platform = Platform {
+        machine: &options.machine,
+        processors: options.mesh.tile_count() as u32,
+        options: options.svm,
+    };
+    let mut report = Report::default();
+    let mut translation = keep_arithmetic::translate(options, |c| {
+        let translation;
+        (translation, report) = dilp_svm::translate(source, input, c, includes, platform)?;
+        Ok(translation)
+    })?;
+    assign_homes(&mut translation.module);
+    Ok((translation, Some(report)))
+}
+
+/// The function of `svm.h` that the processors other than the master start in, if any gets work.
+pub fn server(module: &Module) -> Option<FuncId> {
+    let mut functions = module.functions.iter();
+    let found = functions.find(|(_, it)| &*it.name == "__svm_serve" && it.origin == Origin::Library);
+    found.map(|(id, _)| id)
+}
+
+fn assign_homes(module: &mut Module) {
+    let mut values = module.functions.values().flat_map(|it| it.values.values());
+    if !values.any(|value| matches!(value.op, Op::Svm(_))) {
+        return;
+    }
+    if let Some(server) = server(module) {
+        module.functions[server].role = Role::Separate;
+    }
+    for global in module.globals.values_mut().filter(|it| !it.constant) {
+        global.home = match &*global.name {
+            "__svm_taken" => Home::Processors,
+            _ => Home::Master,
+        };
+    }
+}
+
+/// Gives the records their part; there is no report for another target.
+pub fn attach(report: Option<Report>, records: &mut Records) {
+    let users = report.iter().flat_map(|it| &it.loops).filter(|it| it.line > 0);
+    records.remarks.extend(users.map(|it| Remark {
+        line: it.line,
+        text: it.remark.clone(),
+    }));
+    records.svm = report;
+}
