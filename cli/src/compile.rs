@@ -52,6 +52,8 @@ enum Emit {
     Svg,
     /// A stream program's schedule, fused kernels and tile loads
     Streams,
+    /// With `--target svm`, the program as C over svm.h
+    Svm,
 }
 
 impl Compile {
@@ -64,7 +66,7 @@ impl Compile {
         }
         let mut program = Program::configured(&self.file, &self.flags)?;
         program.request.options.detail = match self.emit {
-            Emit::Assembly | Emit::Streams => Detail::Summary,
+            Emit::Assembly | Emit::Streams | Emit::Svm => Detail::Summary,
             Emit::Dot | Emit::Svg => Detail::Graphs,
             Emit::Ir | Emit::Passes => Detail::Passes,
         };
@@ -100,6 +102,13 @@ impl Compile {
                     .as_ref()
                     .context("only a .str program has streams")?,
             ),
+            Emit::Svm => {
+                let report = records()?.svm.as_ref();
+                report
+                    .context("--emit svm needs C and --target svm")?
+                    .source
+                    .clone()
+            }
             Emit::Dot => picture::dot(block()?),
             Emit::Svg => picture::svg(block()?),
         })

@@ -86,7 +86,7 @@ pub fn plan_pipelines(
 pub fn generate(
     module: &Module,
     pipelines: &Pipelines,
-mesh: Mesh,
+    mesh: Mesh,
     options: &Options,
     records: &mut Records,
 ) -> Program {
@@ -100,25 +100,37 @@ mesh: Mesh,
     };
     let keeps_frame = module.functions.values().any(emit::grows_stack);
     let served = analyses.reached_from(crate::svm::server(module));
-let (mut total, mut focus) = (0.0, 0.0);
+    let (mut total, mut focus) = (0.0, 0.0);
     let mut finished = Vec::new();
     for mut unit in units {
         unit.schedule_the_rest(heat, options);
         unit.record(module, options, records);
         let in_focus = unit.in_focus;
         let function = unit.finish(module, &mut entries, keeps_frame, heat, options);
-        let runners = if served.contains(function.id) { mesh.tile_count() } else { 1 };
-let cycles = function.critical.estimate(&options.machine) / runners as f64;
+        let runners = if served.contains(function.id) {
+            mesh.tile_count()
+        } else {
+            1
+        };
+        let cycles = function.critical.estimate(&options.machine) / runners as f64;
         total += cycles;
         focus += if in_focus { cycles } else { 0.0 };
         finished.push(function);
     }
     rank_blocks(records, options);
     let critical = records.placement.tiles[0];
-let program = match options.target {
- Target::Svm => emit::emit_svm(module, &finished, &served, &Options { mesh, ..options.clone() }),
- _ => emit::emit(module, &finished, entries.len(), critical, options),
-};
+    let program = match options.target {
+        Target::Svm => emit::emit_svm(
+            module,
+            &finished,
+            &served,
+            &Options {
+                mesh,
+                ..options.clone()
+            },
+        ),
+        _ => emit::emit(module, &finished, entries.len(), critical, options),
+    };
     (records.estimated_cycles, records.estimated_focus_cycles) = (total as u64, focus as u64);
     records.code_size = program.code_size() as usize;
     program

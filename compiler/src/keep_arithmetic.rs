@@ -9,7 +9,8 @@ const SURELY_WORKS: usize = 2000;
 
 /// Translates C, hiding its literals only if that is asked for and the focus would have no work.
 pub fn translate(
-    options: &Options, mut front_end: impl FnMut(&dilp_c::Options) -> Result<Translation, Diagnostics>,
+    options: &Options,
+    mut front_end: impl FnMut(&dilp_c::Options) -> Result<Translation, Diagnostics>,
 ) -> Result<Translation, Diagnostics> {
     let folding = dilp_c::Options {
         keep_arithmetic: false,

@@ -59,7 +59,10 @@ pub fn compile(
     }
     let (translation, report) = match options.target {
         Target::Svm => svm::translate(source, input, options, includes)?,
-        _ => (keep_arithmetic::translate(options, |c| dilp_c::translate(source, c, includes))?, None),
+        _ => (
+            keep_arithmetic::translate(options, |c| dilp_c::translate(source, c, includes))?,
+            None,
+        ),
     };
     let (program, mut records) = compile_module(translation.module, input, options);
     svm::attach(report, &mut records);

@@ -45,7 +45,7 @@ impl Default for Options {
             target: Target::default(),
             coprocessor: dilp_coprocessor::Options::default(),
             svm: dilp_svm::Options::default(),
-strategy: Strategy::default(),
+            strategy: Strategy::default(),
             seed: 1,
             c: dilp_c::Options::default(),
             unroll: None,

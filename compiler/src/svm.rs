@@ -31,7 +31,8 @@ pub fn translate(
 /// The function of `svm.h` that the processors other than the master start in, if any gets work.
 pub fn server(module: &Module) -> Option<FuncId> {
     let mut functions = module.functions.iter();
-    let found = functions.find(|(_, it)| &*it.name == "__svm_serve" && it.origin == Origin::Library);
+    let found =
+        functions.find(|(_, it)| &*it.name == "__svm_serve" && it.origin == Origin::Library);
     found.map(|(id, _)| id)
 }
 
@@ -53,7 +54,10 @@ fn assign_homes(module: &mut Module) {
 
 /// Gives the records their part; there is no report for another target.
 pub fn attach(report: Option<Report>, records: &mut Records) {
-    let users = report.iter().flat_map(|it| &it.loops).filter(|it| it.line > 0);
+    let users = report
+        .iter()
+        .flat_map(|it| &it.loops)
+        .filter(|it| it.line > 0);
     records.remarks.extend(users.map(|it| Remark {
         line: it.line,
         text: it.remark.clone(),

@@ -17,7 +17,7 @@ pub struct CompilerFlags {
     #[arg(long, value_parser = one_of::<Strategy>(&["fast", "reptile"]))]
     strategy: Option<Strategy>,
     /// What runs the program's regions [default: mesh]
-    #[arg(long, value_parser = one_of::<Target>(&["mesh", "coprocessor"]))]
+    #[arg(long, value_parser = one_of::<Target>(&["mesh", "coprocessor", "svm"]))]
     target: Option<Target>,
     /// How the coprocessor's kernels are chosen [default: pruning]
     #[arg(long, value_parser = one_of::<Kernels>(&["pruning", "hyperblocks"]))]
@@ -132,6 +132,8 @@ enum Feature {
     Reuse,
     LoadGraph,
     Fallback,
+    DoubleBuffering,
+    DistributedControl,
 }
 
 impl Feature {
@@ -153,6 +155,8 @@ impl Feature {
             Feature::Reuse => (Coprocessor, &mut options.coprocessor.reuse),
             Feature::LoadGraph => (Coprocessor, &mut options.coprocessor.load_graph),
             Feature::Fallback => (Coprocessor, &mut options.coprocessor.fallback),
+            Feature::DoubleBuffering => (Svm, &mut options.svm.double_buffering),
+            Feature::DistributedControl => (Svm, &mut options.svm.distributed_control),
         }
     }
 }

@@ -19,6 +19,7 @@ pub enum Scope {
     Coprocessor,
     /// What may run data paths.
     Array,
+    Svm,
 }
 
 impl Scope {
@@ -37,11 +38,14 @@ impl Scope {
             };
         }
         let on_array = request.options.target == Target::Coprocessor;
-        let reptile = request.options.strategy == Strategy::Reptile && !on_array;
+        let on_svm = request.options.target == Target::Svm;
+        let reptile = request.options.strategy == Strategy::Reptile && !on_array && !on_svm;
         match self {
             Streams => Some("it is for StreamIt, and this is C"),
             Coprocessor | Array if !on_array => Some("it needs --target coprocessor"),
             Tiles | CTiles | Reptile | Placed if on_array => Some("the coprocessor has one tile"),
+            Svm if !on_svm => Some("it needs --target svm"),
+            CTiles | Reptile | Placed if on_svm => Some("the SVM partitions no blocks"),
             Reptile | Placed if !reptile => Some("it needs --strategy reptile"),
             Fast if reptile => Some("it needs --strategy fast"),
             _ => None,

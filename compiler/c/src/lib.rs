@@ -74,7 +74,12 @@ pub fn parse<'a>(
 ) -> Result<Parsed<'a>, Diagnostics> {
     let mut job = Job::new(options, includes);
     let (whole, program, start) = job.read(source).map_err(|_| job.cx.diagnostics())?;
-    Ok(Parsed { program, job, whole, start })
+    Ok(Parsed {
+        program,
+        job,
+        whole,
+        start,
+    })
 }
 
 impl Parsed<'_> {
@@ -96,7 +101,11 @@ impl Parsed<'_> {
     fn finish(&self, module: Checked<Module>) -> Result<Translation, Diagnostics> {
         let warnings = self.job.cx.diagnostics();
         match module {
-            Ok(module) => Ok(Translation { module, warnings, guesses: self.whole.guesses.clone() }),
+            Ok(module) => Ok(Translation {
+                module,
+                warnings,
+                guesses: self.whole.guesses.clone(),
+            }),
             Err(_) => Err(warnings),
         }
     }
@@ -248,7 +257,9 @@ impl<'a> Job<'a> {
         let focus = self.options.focus.as_deref().or(whole.focus.as_deref());
         let plan = Plan {
             roots: vec![start],
-            focus: focus.map(|name| self.function_named(program, name)).transpose()?,
+            focus: focus
+                .map(|name| self.function_named(program, name))
+                .transpose()?,
             hides_literals: self.options.keep_arithmetic,
             allows_missing: false,
         };

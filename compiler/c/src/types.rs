@@ -171,7 +171,7 @@ impl Type {
     pub fn with(mut self, more: Qualifiers) -> Type {
         self.qualifiers.constant |= more.constant;
         self.qualifiers.volatile |= more.volatile;
-self.qualifiers.restrict |= more.restrict;
+        self.qualifiers.restrict |= more.restrict;
         self
     }
 
@@ -404,7 +404,15 @@ impl Types {
         let base = match ty.shape {
             Shape::Void => "void".into(),
             Shape::Num(num) => num.name().into(),
-Shape::Record(id) if let Record { tag: None, alias: Some(alias), .. } = self.records[id] => names.text(alias).into(),
+            Shape::Record(id)
+                if let Record {
+                    tag: None,
+                    alias: Some(alias),
+                    ..
+                } = self.records[id] =>
+            {
+                names.text(alias).into()
+            }
             Shape::Record(id) => {
                 let record = &self.records[id];
                 let tag = record.tag.map_or("{...}", |tag| names.text(tag));

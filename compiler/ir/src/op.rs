@@ -178,7 +178,12 @@ impl Op {
     pub fn is_call(self) -> bool {
         matches!(
             self,
-            Op::Call(_) | Op::CallIndirect | Op::Syscall(_) | Op::RunPath(_) | Op::PathResult(_) | Op::Svm(_)
+            Op::Call(_)
+                | Op::CallIndirect
+                | Op::Syscall(_)
+                | Op::RunPath(_)
+                | Op::PathResult(_)
+                | Op::Svm(_)
         )
     }
 

@@ -432,7 +432,7 @@ fn operation(words: &mut Words, symbols: &Symbols) -> Parsed<Op> {
         },
         "syscall" => Service::from_name(words.next()?).map(Op::Syscall),
         "svm" => crate::Svm::named(words.next()?).map(Op::Svm),
-_ => plain_op(word),
+        _ => plain_op(word),
     };
     op.ok_or_else(|| format!("this `{word}` is no operation"))
 }

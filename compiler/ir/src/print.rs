@@ -178,7 +178,7 @@ impl<'a> Body<'a> {
             Op::Call(callee) => format!("call {}", self.names.address(Symbol::Function(callee), 0)),
             Op::Syscall(service) => format!("syscall {}", service.name()),
             Op::Svm(op) => format!("svm {}", keyword(op)),
-Op::RunPath(path) => format!("run {path}"),
+            Op::RunPath(path) => format!("run {path}"),
             Op::PathResult(register) => format!("result $c{register}"),
             other => keyword(other),
         }

@@ -121,7 +121,7 @@ impl<'a> Verifier<'a> {
             }),
             (Op::RunPath(_), _, Some(I32)) | (Op::PathResult(_), [I32], Some(_)) => true,
             (Op::CallIndirect, [I32, ..], _) => true,
-(Op::Svm(_), _, None | Some(I32)) => args.iter().all(|&ty| ty == I32),
+            (Op::Svm(_), _, None | Some(I32)) => args.iter().all(|&ty| ty == I32),
             (Op::Opaque, &[x], Some(ty)) => x == ty,
             (Op::StackAllocate, [I32], Some(I32)) | (Op::StackSave, [], Some(I32)) => true,
             (Op::StackRestore, [I32], None) => true,

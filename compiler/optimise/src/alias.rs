@@ -200,7 +200,9 @@ impl<'a> Aliases<'a> {
     pub fn is_writable(&self, object: Object) -> bool {
         // A transfer may be using what the master holds.
         let is_masters = |global: GlobalId| self.context.globals[global].home == Home::Master;
-        object != Object::Unknown && !self.is_constant(object) && !matches!(object, Object::Global(global) if is_masters(global))
+        object != Object::Unknown
+            && !self.is_constant(object)
+            && !matches!(object, Object::Global(global) if is_masters(global))
     }
 
     /// Whether the places may share a byte, while their bases keep one value.
@@ -250,7 +252,8 @@ impl<'a> Aliases<'a> {
         let size = match place.object {
             Object::Slot(slot) => function.slots[slot].size,
             Object::Global(global) => match (self.context.globals[global].home, function.role) {
-                (Home::Ranks(_) | Home::Master | Home::Processors, _) | (Home::Critical, Role::Team(_)) => return false,
+                (Home::Ranks(_) | Home::Master | Home::Processors, _)
+                | (Home::Critical, Role::Team(_)) => return false,
                 _ => self.context.globals[global].size,
             },
             Object::Fresh(_) | Object::Unknown => return false,

@@ -162,7 +162,9 @@ impl Effects {
             match (function.op(inst), aliases.place(function, inst)) {
                 (Op::Load(_), Some(place)) => effect.reads.add(place.object),
                 (_, Some(place)) => stored.push(place.object),
-                (op @ (Op::Syscall(_) | Op::RunPath(_) | Op::Svm(_)), _) => effect.include(self.of(op)),
+                (op @ (Op::Syscall(_) | Op::RunPath(_) | Op::Svm(_)), _) => {
+                    effect.include(self.of(op))
+                }
                 _ => {}
             }
         }

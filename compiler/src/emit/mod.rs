@@ -202,7 +202,10 @@ impl<'a> Emitter<'a> {
         for (id, global) in &self.module.globals {
             let home = match global.home {
                 dilp_ir::Home::Critical | dilp_ir::Home::Master => Home::Tile(critical),
-dilp_ir::Home::Processors => Home::Striped { bytes: global.size / self.program.mesh.tile_count() as u32, tiles: self.program.mesh.tiles().collect() },
+                dilp_ir::Home::Processors => Home::Striped {
+                    bytes: global.size / self.program.mesh.tile_count() as u32,
+                    tiles: self.program.mesh.tiles().collect(),
+                },
                 dilp_ir::Home::Everywhere => Home::Everywhere,
                 dilp_ir::Home::Ranks(team) => Home::Striped {
                     bytes: global.size / team.size(),

@@ -72,7 +72,7 @@ impl Selector<'_> {
                 return self.coprocessor(Opcode::Mfc2, Some(def), &[], register.into());
             }
             Op::Svm(op) => return self.svm(op, value.ty.map(|_| def), &args),
-Op::StackSave => return self.push(Inst::copy(def, Var::STACK, site)),
+            Op::StackSave => return self.push(Inst::copy(def, Var::STACK, site)),
             Op::StackRestore => return self.push(Inst::copy(Var::STACK, args[0], site)),
             _ => return self.allocate(def, args[0]),
         }

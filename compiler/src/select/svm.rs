@@ -27,7 +27,9 @@ impl Selector<'_> {
                     Svm::Processor => self.code.vars.constant(Constant::Rank),
                     _ => self.code.vars.number(0),
                 };
-                return def.into_iter().for_each(|def| self.push(Inst::copy(def, value, self.site)));
+                return def
+                    .into_iter()
+                    .for_each(|def| self.push(Inst::copy(def, value, self.site)));
             }
         };
         let inst = Inst::new(Kind::Machine(opcode), def, args, self.site);

@@ -67,7 +67,8 @@ pub fn find_doloops(names: &Names, tokens: &mut [Token]) {
     for at in 1..tokens.len() {
         let kind = tokens[at].kind;
         match (kind.nesting(), open.last()) {
-            (1, _) => open.push((kind == Kind::LeftParen && tokens[at - 1].text == word).then_some(at - 1)),
+            (1, _) => open
+                .push((kind == Kind::LeftParen && tokens[at - 1].text == word).then_some(at - 1)),
             (-1, _) => drop(open.pop()),
             (_, Some(&Some(doloop))) if kind == Kind::Semicolon => tokens[doloop].kind = Kind::For,
             _ => {}

@@ -129,7 +129,7 @@ impl Builder<'_, '_> {
             Intrinsic::Service(service) => Op::Syscall(service),
             Intrinsic::Unary(unary) => Op::Unary(unary),
             Intrinsic::Svm(op) => Op::Svm(op),
-Intrinsic::StackAllocate => Op::StackAllocate,
+            Intrinsic::StackAllocate => Op::StackAllocate,
             Intrinsic::VariadicSlots => {
                 return Some(self.variadic_slots.unwrap_or_else(|| self.function.int(0)));
             }

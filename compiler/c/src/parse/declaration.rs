@@ -95,7 +95,11 @@ impl Parser<'_> {
     }
 
     fn typedef(&mut self, name: Token, ty: Type) -> Checked<()> {
-if let (Shape::Record(id), None) = (ty.shape, &self.function) { self.program.types.records[id].alias.get_or_insert(name.text); }
+        if let (Shape::Record(id), None) = (ty.shape, &self.function) {
+            self.program.types.records[id]
+                .alias
+                .get_or_insert(name.text);
+        }
         if let Some(earlier) = self.scopes.names.get_here(name.text)
             && let Meaning::Typedef(known) = earlier.meaning
             // Programs written for other systems define `uint32_t` and the like in their own way.
@@ -287,7 +291,12 @@ if let (Shape::Record(id), None) = (ty.shape, &self.function) { self.program.typ
     }
 
     /// Gives whether a body followed.
-    fn function_declaration(&mut self, start: usize, name: Token, mut declared: Declared) -> Checked<bool> {
+    fn function_declaration(
+        &mut self,
+        start: usize,
+        name: Token,
+        mut declared: Declared,
+    ) -> Checked<bool> {
         let result = self
             .program
             .types
@@ -381,7 +390,12 @@ if let (Shape::Record(id), None) = (ty.shape, &self.function) { self.program.typ
         Ok(())
     }
 
-    fn function_body(&mut self, id: FunctionId, start: usize, parameters: Parameters) -> Checked<()> {
+    fn function_body(
+        &mut self,
+        id: FunctionId,
+        start: usize,
+        parameters: Parameters,
+    ) -> Checked<()> {
         let outside = self.scopes.open();
         for &local in &parameters.locals {
             let (ty, at) = (self.program.locals[local].ty, self.program.locals[local].at);
@@ -400,7 +414,7 @@ if let (Shape::Record(id), None) = (ty.shape, &self.function) { self.program.typ
             parameters: parameters.locals,
             statements: lengths.chain(body?).collect(),
             start,
-end: Extent::of(self.at - 1),
+            end: Extent::of(self.at - 1),
             cuts_stack: state.has_variable_array && self.cx.names.find("alloca").is_none(),
         });
         self.check_labels(&state);

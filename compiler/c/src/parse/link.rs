@@ -171,10 +171,13 @@ impl Parser<'_> {
                 continue;
             };
             let (item, implicit) = (library::item(&function.name), function.implicit);
-            let svm = function.name.strip_prefix("__svm_").and_then(dilp_ir::Svm::named);
-if let Some(op) = svm.filter(|_| self.program.includes("svm.h")) {
- self.program.functions[id].body = Body::Intrinsic(Intrinsic::Svm(op));
-} else if let Some(Meaning::Function(real)) = item
+            let svm = function
+                .name
+                .strip_prefix("__svm_")
+                .and_then(dilp_ir::Svm::named);
+            if let Some(op) = svm.filter(|_| self.program.includes("svm.h")) {
+                self.program.functions[id].body = Body::Intrinsic(Intrinsic::Svm(op));
+            } else if let Some(Meaning::Function(real)) = item
                 .and_then(|item| self.library_meaning(item))
                 .filter(|_| !self.cx.halted)
             {

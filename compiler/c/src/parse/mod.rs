@@ -58,8 +58,8 @@ impl<'a> Parser<'a> {
             cx,
             program: Program {
                 tokens: input.tokens,
-headers: input.headers,
-packings: input.packings,
+                headers: input.headers,
+                packings: input.packings,
                 ..Program::default()
             },
             at: 0,

@@ -37,10 +37,10 @@ impl Parser<'_> {
             None => {
                 let record = Record {
                     tag: tag.map(|tag| tag.text),
-alias: None,
-in_function: self.function.is_some(),
-is_union,
-span: name.span,
+                    alias: None,
+                    in_function: self.function.is_some(),
+                    is_union,
+                    span: name.span,
                     layout: None,
                 };
                 let id = self.program.types.records.push(record);
@@ -153,7 +153,9 @@ span: name.span,
         first: usize,
     ) -> Checked<Layout> {
         let types = &self.program.types;
-        let pragma = self.program.packings
+        let pragma = self
+            .program
+            .packings
             .iter()
             .rfind(|packing| packing.from_token <= first);
         let pragma = pragma.and_then(|packing| packing.alignment);

@@ -110,12 +110,26 @@ impl Scopes {
 
     /// The names of the open blocks.
     pub fn inner_names(&self) -> Vec<InnerName> {
-        let names = self.names.levels.iter().skip(2).flatten().map(|&name| InnerName {
-            name,
-            is_type: matches!(self.names.get(name).map(|it| it.meaning), Some(Meaning::Typedef(_))),
-        });
+        let names = self
+            .names
+            .levels
+            .iter()
+            .skip(2)
+            .flatten()
+            .map(|&name| InnerName {
+                name,
+                is_type: matches!(
+                    self.names.get(name).map(|it| it.meaning),
+                    Some(Meaning::Typedef(_))
+                ),
+            });
         let tags = self.tags.levels.iter().skip(2).flatten();
-        names.chain(tags.map(|&name| InnerName { name, is_type: true })).collect()
+        names
+            .chain(tags.map(|&name| InnerName {
+                name,
+                is_type: true,
+            }))
+            .collect()
     }
 
     pub fn unwind(&mut self, mark: Mark) {

@@ -375,7 +375,12 @@ impl Parser<'_> {
             tests_first,
             body,
             step,
-            next, exit, at: self.since(first), body_at, doloop })));
+            next,
+            exit,
+            at: self.since(first),
+            body_at,
+            doloop,
+        })));
         Ok(Stmt::Sequence(statements))
     }
 

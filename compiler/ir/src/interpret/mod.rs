@@ -164,8 +164,8 @@ impl<'a> Interpreter<'a> {
             stack: DATA_BASE,
             budget,
             fuel: budget,
-tile: svm::Tile::default(),
-watcher: None,
+            tile: svm::Tile::default(),
+            watcher: None,
             host: Host::new(Input::closed(input)),
             visits: SecondaryMap::new(),
         }
@@ -220,8 +220,10 @@ watcher: None,
                     let callee = self.function_at(args[0] as u32)?;
                     frames.push(self.enter(callee, &args[1..], result)?);
                 }
-                Op::Svm(op) => self.registers[result] = self.run_svm(op, &args, frame.caller_stack)?,
-op => self.registers[result] = self.run_other(op, &args)?,
+                Op::Svm(op) => {
+                    self.registers[result] = self.run_svm(op, &args, frame.caller_stack)?
+                }
+                op => self.registers[result] = self.run_other(op, &args)?,
             }
         }
         Ok(())
