@@ -61,10 +61,10 @@ pub fn svg(block: &BlockRecord) -> String {
             text,
             "<g transform='translate({x:.0} {y:.0})'><rect width='{width}' height='{height}' \
              rx='6' fill='{}' stroke='{PLAIN}' stroke-width='{}'/>\
-             <path d='M{BADGE_WIDTH} 0v{height}' stroke='{PLAIN}'/><text x='{}' y='25' \
+             <path d='M{BADGE_WIDTH} 0v{height}' stroke='{PLAIN}'/><text x='{}' y='21' \
              font-size='13'>{}</text>\
-             <text x='{middle}' y='18' font-size='15' font-weight='bold'>{}</text><text \
-             x='{middle}' y='33' font-size='11'>{}</text></g>",
+             <text x='{middle}' y='16' font-size='15' font-weight='bold'>{}</text><text \
+             x='{middle}' y='28' font-size='11'>{}</text></g>",
             fill(node),
             if node.critical { 2.5 } else { 1.0 },
             BADGE_WIDTH / 2.0,

@@ -9,14 +9,17 @@ pub struct Point {
     pub y: f32,
 }
 
+impl Point {
+    pub const fn new(x: f32, y: f32) -> Point {
+        Point { x, y }
+    }
+}
+
 impl std::ops::Add for Point {
     type Output = Point;
 
     fn add(self, other: Point) -> Point {
-        Point {
-            x: self.x + other.x,
-            y: self.y + other.y,
-        }
+        Point::new(self.x + other.x, self.y + other.y)
     }
 }
 
@@ -24,6 +27,12 @@ impl std::ops::Add for Point {
 pub struct Size {
     pub width: f32,
     pub height: f32,
+}
+
+impl Size {
+    pub const fn new(width: f32, height: f32) -> Size {
+        Size { width, height }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,11 +44,7 @@ pub struct Rect {
 
 impl Rect {
     pub fn centre(self) -> Point {
-        self.corner
-            + Point {
-                x: self.size.width / 2.0,
-                y: self.size.height / 2.0,
-            }
+        self.corner + Point::new(self.size.width / 2.0, self.size.height / 2.0)
     }
 
     pub fn right(self) -> f32 {

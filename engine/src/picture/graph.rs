@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 /// The band at a node's left that holds its partition's number.
 pub const BADGE_WIDTH: f32 = 22.0;
-const NODE_HEIGHT: f32 = 40.0;
+const NODE_HEIGHT: f32 = 33.0;
 /// The advance of a monospaced character at the title's 15 px, and at the detail's 11 px.
 const TITLE_ADVANCE: f32 = 9.1;
 const DETAIL_ADVANCE: f32 = 6.7;
@@ -96,14 +96,16 @@ impl GraphPicture {
             .map(|&block| Draft::new(&blocks[block], folding))
             .collect();
         let headings: Vec<String> = order.iter().map(|&block| heading(block)).collect();
-        let frames = drafts.iter().zip(&headings).map(|(draft, heading)| Size {
-            width: draft
-                .layout
-                .size
-                .width
-                .max(heading.chars().count() as f32 * TITLE_ADVANCE)
-                + 2.0 * CLUSTER_MARGIN,
-            height: draft.layout.size.height + CLUSTER_HEADING + 2.0 * CLUSTER_MARGIN,
+        let frames = drafts.iter().zip(&headings).map(|(draft, heading)| {
+            Size::new(
+                draft
+                    .layout
+                    .size
+                    .width
+                    .max(heading.chars().count() as f32 * TITLE_ADVANCE)
+                    + 2.0 * CLUSTER_MARGIN,
+                draft.layout.size.height + CLUSTER_HEADING + 2.0 * CLUSTER_MARGIN,
+            )
         });
         let layout = lay_out(&frames.collect::<Vec<_>>(), &links);
         let jumps: Vec<Arrow> = layout
@@ -118,10 +120,10 @@ impl GraphPicture {
         };
         for (index, (draft, heading)) in drafts.into_iter().zip(headings).enumerate() {
             let rect = layout.boxes[index];
-            let inset = Point {
-                x: (rect.size.width - draft.layout.size.width) / 2.0,
-                y: CLUSTER_HEADING + CLUSTER_MARGIN,
-            };
+            let inset = Point::new(
+                (rect.size.width - draft.layout.size.width) / 2.0,
+                CLUSTER_HEADING + CLUSTER_MARGIN,
+            );
             picture.add(draft, rect.corner + inset);
             picture.clusters.push(Cluster {
                 block: order[index],
@@ -303,10 +305,10 @@ fn critical_path(block: &BlockRecord) -> BTreeMap<NodeId, Option<NodeId>> {
 fn node_size(label: &Label) -> Size {
     let title = label.title.chars().count() as f32 * TITLE_ADVANCE;
     let detail = label.detail.chars().count() as f32 * DETAIL_ADVANCE;
-    Size {
-        width: (title.max(detail).max(36.0) + BADGE_WIDTH + 16.0).ceil(),
-        height: NODE_HEIGHT,
-    }
+    Size::new(
+        (title.max(detail).max(30.0) + BADGE_WIDTH + 10.0).ceil(),
+        NODE_HEIGHT,
+    )
 }
 
 /// A function's blocks in program order, and the jumps between them by place in that order.

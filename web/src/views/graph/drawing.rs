@@ -101,9 +101,9 @@ fn node(index: usize, shape: &NodeShape, look: Look) -> Html {
             <rect class="body" {width} {height} rx="6" />
             <path class="badge" d={badge} />
             <text class="number" x={(BADGE_WIDTH / 2.0).to_string()}
-                y="25">{ look.partition }</text>
-            <text class="title" x={middle.clone()} y="18">{ &shape.label.title }</text>
-            <text class="detail" x={middle} y="33">{ &shape.label.detail }</text>
+                y="21">{ look.partition }</text>
+            <text class="title" x={middle.clone()} y="16">{ &shape.label.title }</text>
+            <text class="detail" x={middle} y="28">{ &shape.label.detail }</text>
             if shape.members.len() > 1 { { copies(shape) } }
             if look.pinned { <path class="pin" d="M2 3V-7a4 4 0 1 1 .1 0" /> }
         </g>
