@@ -110,9 +110,11 @@ fn observe(name: &'static str, module: &Module, options: &Options, passes: &mut 
             .is_ok()
     );
     if options.detail >= Detail::Passes {
+        let listing = module.listing();
         passes.push(PassRecord {
             name: name.into(),
-            ir: module.to_string(),
+            ir: listing.text,
+            lines: listing.lines,
         });
     }
 }

@@ -46,6 +46,8 @@ pub struct Records {
 pub struct PassRecord {
     pub name: String,
     pub ir: String,
+    /// The line of the user's file that each line of `ir` serves, or 0.
+    pub lines: Vec<u32>,
 }
 
 /// Why the compiler did or did not do something at a line of the user's file.

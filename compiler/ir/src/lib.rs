@@ -34,6 +34,7 @@ pub use module::*;
 pub use op::*;
 pub use parse::ParseError;
 pub use points_to::*;
+pub use print::Listing;
 pub use profile::profile;
 pub use ssa::*;
 pub use svm::Svm;

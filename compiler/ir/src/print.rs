@@ -6,7 +6,7 @@ use crate::{
 };
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
-use std::fmt::{self, Debug, Display, Formatter};
+use std::fmt::{self, Debug, Display, Formatter, Write};
 
 /// The word that stands for a variant in the text: its name in snake case.
 pub(crate) fn keyword(variant: impl Debug) -> String {
@@ -64,8 +64,40 @@ fn displaced(base: &str, offset: i32) -> String {
     }
 }
 
+/// A module as text.
+#[derive(Default)]
+pub struct Listing {
+    pub text: String,
+    /// The user's line that each line of the text serves, or 0.
+    pub lines: Vec<u32>,
+    /// The user's line for what is being written.
+    line: u32,
+}
+
+impl Write for Listing {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.text.push_str(text);
+        for _ in text.matches('\n') {
+            self.lines.push(std::mem::take(&mut self.line));
+        }
+        Ok(())
+    }
+}
+
 impl Display for Module {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.write_str(&self.listing().text)
+    }
+}
+
+impl Module {
+    pub fn listing(&self) -> Listing {
+        let mut listing = Listing::default();
+        self.write(&mut listing).expect("a listing takes any text");
+        listing
+    }
+
+    fn write(&self, out: &mut Listing) -> fmt::Result {
         let names = Names::new(self);
         for (id, global) in &self.globals {
             write!(out, "global {}", names.address(Symbol::Global(id), 0))?;
@@ -86,13 +118,15 @@ impl Display for Module {
             if Some(id) == self.focus {
                 write!(out, " focus")?;
             }
-            writeln!(out, " {{\n{}}}", Body::new(function, &names))?;
+            writeln!(out, " {{")?;
+            Body::new(function, &names).write(out, self)?;
+            writeln!(out, "}}")?;
         }
         Ok(())
     }
 }
 
-fn write_global(out: &mut Formatter, global: &Global, names: &Names) -> fmt::Result {
+fn write_global(out: &mut Listing, global: &Global, names: &Names) -> fmt::Result {
     write!(out, " {}", global.size)?;
     if global.constant {
         write!(out, " constant")?;
@@ -184,7 +218,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    fn write_instruction(&self, out: &mut Formatter, inst: ValueId) -> fmt::Result {
+    fn write_instruction(&self, out: &mut Listing, inst: ValueId) -> fmt::Result {
         let value = &self.function.values[inst];
         write!(out, "    ")?;
         if value.ty.is_some() {
@@ -234,8 +268,8 @@ fn access_suffix(access: Access) -> String {
     format!("{}{signed}{volatile}{offset}{group}", access.bytes)
 }
 
-impl Display for Body<'_> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+impl Body<'_> {
+    fn write(&self, out: &mut Listing, module: &Module) -> fmt::Result {
         for slot in self.function.slots.values() {
             writeln!(out, "    slot @{} {}", identifier(&slot.name), slot.size)?;
         }
@@ -248,8 +282,10 @@ impl Display for Body<'_> {
             }
             writeln!(out)?;
             for &inst in &block.insts {
+                out.line = module.user_line(self.function.values[inst].site);
                 self.write_instruction(out, inst)?;
             }
+            out.line = module.user_line(block.end_site);
             writeln!(out, "    {}", self.end(&block.end))?;
         }
         Ok(())
