@@ -11,7 +11,7 @@ const MOST_BYTES: usize = 128 << 20;
 /// A timeline longer than this is drawn from the marks, with no replay.
 const LONGEST_REPLAY: Cycle = 1 << 17;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Breakpoint {
     /// Some unit starts on this line of the source.
     Line(u32),

@@ -16,6 +16,7 @@ mod session;
 pub mod streams;
 pub mod study;
 pub mod trace;
+mod words;
 
 pub use build::{Build, build};
 pub use dilp_compiler as compiler;
@@ -29,5 +30,6 @@ pub use history::{Breakpoint, Search, Slice};
 pub use report::{CompileReport, Ending, Report, Settings, TileStalls};
 pub use request::{Headers, Request, RunSettings};
 pub use session::{LineCycles, Session};
+pub use words::{Trail, follow_words};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

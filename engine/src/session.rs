@@ -175,8 +175,8 @@ impl Session {
             .timeline(cycles.start..cycles.end.min(self.cycles()), count)
     }
 
-    /// The first cycle from `from` on in which the breakpoint is hit.
-    pub fn find(&mut self, breakpoint: Breakpoint, from: Cycle) -> Search {
+    /// The first of `cycles` in which the breakpoint is hit.
+    pub fn find(&mut self, breakpoint: Breakpoint, cycles: Range<Cycle>) -> Search {
         let mut budget = SEARCH_BUDGET / self.program().mesh.tile_count() as u64;
         let points = match breakpoint {
             Breakpoint::Line(line) => self.line_starts(line),
@@ -186,15 +186,17 @@ impl Session {
                 Vec::new()
             }
         };
-        let end = from.saturating_add(budget).min(self.cycles() + 1);
+        let (from, wanted_end) = (cycles.start, cycles.end.min(self.cycles() + 1));
+        let end = from.saturating_add(budget).min(wanted_end);
         let ran = |&point: &CodePoint| self.simulator.profile().whole(point)[Activity::Busy] > 0;
         let found = match breakpoint {
+            _ if from >= end => None,
             Breakpoint::FullQueue => self.history.first_full_queue(from..end),
             _ if !points.iter().any(ran) => return Search::Never,
             _ => self.history.first_issue(&points, from..end),
         };
         found.map_or(
-            if end <= self.cycles() {
+            if end < wanted_end {
                 Search::GaveUp(end)
             } else {
                 Search::Never
@@ -231,8 +233,17 @@ impl Session {
         self.simulator.focus_start().unwrap_or(0)
     }
 
+    /// The first cycle from `from` on in which the focus's hottest instruction issues.
+    pub fn find_hot_loop(&mut self, from: Cycle) -> Search {
+        let cycles = from.max(self.focus_start())..Cycle::MAX;
+        match self.hottest() {
+            Some(hottest) => self.find(Breakpoint::Instruction(hottest), cycles),
+            None => Search::Never,
+        }
+    }
+
     /// The instruction of the source's that the focus runs most often.
-    pub fn hottest(&self) -> Option<CodePoint> {
+    fn hottest(&self) -> Option<CodePoint> {
         let heat = |&point: &CodePoint| {
             Reverse((self.build.source_line(point).is_some(), self.issued(point)))
         };

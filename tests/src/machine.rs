@@ -124,14 +124,21 @@ fn a_long_run_can_be_revisited_and_searched() {
         assert_eq!(cell.map(|(value, _)| value), Some(1_000_000 - round as i32));
     }
     assert_eq!(
-        session.find(Breakpoint::Line(10), 0),
+        session.find(Breakpoint::Line(10), 0..u64::MAX),
         Search::Found(3_000_007)
     );
     assert_eq!(
-        session.find(Breakpoint::FullQueue, 3_000_000),
+        session.find(Breakpoint::FullQueue, 3_000_000..u64::MAX),
         Search::Found(3_000_008)
     );
-    assert_eq!(session.find(Breakpoint::Line(5), 9), Search::Never);
+    assert_eq!(
+        session.find(Breakpoint::Line(5), 9..u64::MAX),
+        Search::Never
+    );
+    assert_eq!(
+        session.find(Breakpoint::Line(10), 0..3_000_007),
+        Search::Never
+    );
     let slices = session.timeline(0..u64::MAX, 100);
     let busy: u64 = slices
         .iter()

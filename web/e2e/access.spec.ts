@@ -33,6 +33,23 @@ for (const colorScheme of ["light", "dark"] as const) {
     await explorer.settle();
     await expectNoSeriousFinding(page, "html");
   });
+
+  test(`axe-core passes the other stages in the ${colorScheme} theme`, async ({
+    explorer,
+    page,
+  }) => {
+    await page.emulateMedia({ colorScheme });
+    for (const example of ["A slow path", "Software radio"]) {
+      await explorer.pick("Examples", example);
+      const pictures = explorer.stage.locator(".segments").first().getByRole("button");
+      await expect(pictures.nth(1)).toBeVisible();
+      for (const picture of await pictures.all()) {
+        await picture.click();
+        await expect(explorer.stage.locator("svg.picture")).toBeVisible();
+        await expectNoSeriousFinding(page, ".stage");
+      }
+    }
+  });
 }
 
 test("the arrow keys walk the tabs, and none overflows a phone", async ({ explorer: { page } }) => {

@@ -73,3 +73,18 @@ test("markup stays text, in the page and in a saved picture", async ({ explorer,
   await expect(page.getByRole("list", { name: "Problems" })).toContainText("id=marked");
   await expect(page.locator("#marked")).toHaveCount(0);
 });
+
+test("a line of thousands of tokens can be typed over", async ({ explorer }) => {
+  const nested = `r = ${"(".repeat(5000)}a${")".repeat(5000)};`;
+  const coloured = `r = ${"1+".repeat(4000)};`;
+  for (const text of [nested, coloured]) {
+    await explorer.paste(text);
+    await expect(explorer.result).toContainText("Does not compile");
+    await explorer.paste("r = a*b + c*d;");
+    await expect(explorer.output).toHaveValue(/r =/);
+  }
+  await explorer.paste(coloured);
+  await explorer.source.press("ControlOrMeta+a");
+  await explorer.source.press("x");
+  await expect(explorer.source).toHaveText("x");
+});

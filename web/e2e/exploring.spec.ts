@@ -104,3 +104,70 @@ test("a deadlock is caused from C, and cured in two ways", async ({ explorer, pa
   await explorer.set("queue depth", "16");
   await expect(explorer.output).toHaveValue(output);
 });
+
+test("play stops at a breakpoint, which stays with its line", async ({ explorer, page }) => {
+  const { stage } = explorer;
+  const status = stage.locator(".jumps").getByRole("status");
+  await explorer.paste(`int main(void) {
+    int sum = 0;
+    for (volatile int i = 0; i < 9000; i++) sum += i;
+    printf("%d", sum);
+  }`);
+  await explorer.show("Run");
+  await page.locator(".cm-lineNumbers").getByText("4", { exact: true }).click();
+  await explorer.source.press("ControlOrMeta+Home");
+  await explorer.source.press("Enter");
+  await expect(page.locator(".cm-lineNumbers .breakpoint")).toHaveText("5");
+  await explorer.settle();
+
+  await explorer.choose("Speed", "60000 / s");
+  await explorer.button("Play").click();
+  await expect(status).toHaveText("At the breakpoint on line 5.");
+  await expect(explorer.button("Play")).toBeVisible();
+  const cycle = await stage.getByRole("slider").inputValue();
+  expect(Number(cycle)).toBeGreaterThan(30_000);
+  await explorer.button("Go to the start").click();
+  await explorer.button("Next break").click();
+  await expect(stage.getByRole("slider")).toHaveValue(cycle);
+});
+
+test("play stops when a queue fills", async ({ explorer }) => {
+  await explorer.pick("Examples", "Two-switch deadlock");
+  await explorer.button("Go to the start").click();
+  await explorer.stage.getByLabel("a full queue").check();
+  await explorer.button("Play").click();
+  await expect(explorer.stage.getByText("A queue has just become full.")).toBeVisible();
+  await expect(explorer.button("Play")).toBeVisible();
+});
+
+test("a row of the IR and its source line light each other", async ({ explorer, page }) => {
+  await explorer.show("Code");
+  await explorer.button("Passes").click();
+  await explorer.source.getByText("float xi").click();
+  await expect(explorer.stage.locator(".row.lit", { hasText: "im[n]" }).first()).toBeVisible();
+  await explorer.stage
+    .locator(".row", { hasText: /load.*re\[n\]/ })
+    .first()
+    .click();
+  await expect(page.locator(".line-selected")).toContainText("float xr");
+});
+
+test("replicated and handwritten programs have a communication matrix", async ({ explorer }) => {
+  for (const example of ["Heat on a plate", "Relay"]) {
+    await explorer.pick("Examples", example);
+    await explorer.show("Mesh");
+    await explorer.button("Link load").click();
+    await expect(explorer.stage.getByText("Counted in")).toBeVisible();
+    await expect(explorer.stage.locator(".matrix .words").first()).toContainText(/\d/);
+  }
+});
+
+test("a kept annealing run outlives its tab", async ({ explorer }) => {
+  await explorer.show("Anneal");
+  await explorer.button("Keep to compare").click();
+  await explorer.show("Graph");
+  await explorer.set("Seed", "2");
+  await explorer.show("Anneal");
+  await expect(explorer.button(/seed 1/)).toBeVisible();
+  await expect(explorer.stage.locator(".chart").first().locator("polyline")).toHaveCount(3);
+});

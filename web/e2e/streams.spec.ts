@@ -23,3 +23,13 @@ test("pasted StreamIt opens its stage, and gains from load balancing", async ({ 
   await explorer.show("Run");
   await expect(stage.locator(".channels .stream-box")).toHaveCount(4);
 });
+
+test("the stream graph is fused and split, and its items move", async ({ explorer }) => {
+  await explorer.pick("Examples", "Moving average");
+  const picture = explorer.stage.locator("svg.picture");
+  for (const button of ["Fused and split", "Go to the end", "As written"]) {
+    const before = await picture.innerHTML();
+    await explorer.button(button).click();
+    await expect.poll(() => picture.innerHTML()).not.toBe(before);
+  }
+});

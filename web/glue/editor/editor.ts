@@ -1,7 +1,6 @@
 // The source editor: CodeMirror, behind the few calls that the page needs.
 
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
-import { cpp } from "@codemirror/lang-cpp";
 import {
   bracketMatching,
   indentOnInput,
@@ -11,14 +10,19 @@ import {
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
 import { Annotation, Compartment, type Text } from "@codemirror/state";
-import { EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
-import { classHighlighter } from "@lezer/highlight";
+import { EditorView, keymap, placeholder, type ViewUpdate } from "@codemirror/view";
+import { breakpointGutter, setBreakpoints } from "./breakpoints";
 import { focusButtons, setFocus } from "./functions";
+import { c, colours, streamit } from "./languages";
 import { type LineHeat, lineMarks, type Remark, setHeat, setRemarks, setSelected } from "./marks";
-import { streamit } from "./streamit";
 
 /** `Message` in src/shell/editor.rs. */
-type Message = { Typed: string } | { Line: number } | { Functions: string[] } | { Focus: string };
+type Message =
+  | { Typed: string }
+  | { Line: number }
+  | { Functions: string[] }
+  | { Focus: string }
+  | { Breakpoints: number[] };
 
 interface Problem {
   severity: "error" | "warning";
@@ -31,7 +35,20 @@ interface Problem {
 const fromPage = Annotation.define<boolean>();
 
 const language = new Compartment();
-const c = cpp();
+
+/**
+ * Left to itself, Chromium deletes a selection an element at a time and lays the line out again
+ * after each, which takes minutes on a line of thousands of tokens.
+ */
+const replaceSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const replaces = /^(insertText|deleteContent)/.test(inputType);
+    if (!replaces || view.state.selection.main.empty) return false;
+    const change = view.state.replaceSelection(data ?? "");
+    view.dispatch(change, { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
 
 /** The compiler counts characters from 1, and CodeMirror UTF-16 units from 0. */
 function offset(doc: Text, lineNumber: number, column: number): number {
@@ -56,13 +73,14 @@ export class Editor {
       parent,
       extensions: [
         lineMarks,
-        lineNumbers(),
+        breakpointGutter((lines) => tell({ Breakpoints: lines })),
+        replaceSelection,
         history(),
         language.of(c),
         indentUnit.of("    "),
         indentOnInput(),
         bracketMatching(),
-        syntaxHighlighting(classHighlighter),
+        syntaxHighlighting(colours),
         placeholder("Paste C here: a whole program, a function, or just a few statements."),
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
         focusButtons({
@@ -104,6 +122,10 @@ export class Editor {
 
   setStreamIt(isStreamIt: boolean): void {
     this.view.dispatch({ effects: language.reconfigure(isStreamIt ? streamit : c) });
+  }
+
+  setBreakpoints(lines: Uint32Array): void {
+    this.view.dispatch({ effects: setBreakpoints.of([...lines]) });
   }
 
   setFocus(name: string | undefined): void {

@@ -1,8 +1,9 @@
 // Finds the functions that the text defines, and puts a button on each that makes it the focus.
 
-import { syntaxTree } from "@codemirror/language";
+import { language, syntaxTree } from "@codemirror/language";
 import { type EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, WidgetType } from "@codemirror/view";
+import { c, OUTLINE } from "./languages";
 
 export const setFocus = StateEffect.define<string | undefined>();
 
@@ -17,19 +18,20 @@ interface Definition {
   at: number;
 }
 
+/** Each name before a `(` that is followed by a body. */
 function definitions(state: EditorState): Definition[] {
-  const functions = syntaxTree(state).topNode.getChildren("FunctionDefinition");
-  return functions.flatMap((definition) => {
-    let declarator = definition;
-    for (let inner = declarator.getChild("PointerDeclarator"); inner; ) {
-      declarator = inner;
-      inner = inner.getChild("PointerDeclarator");
+  if (state.facet(language) !== c) return [];
+  const found: Definition[] = [];
+  let named: Definition | undefined;
+  for (const token = syntaxTree(state).cursor(); token.next(); ) {
+    if (token.name === OUTLINE.name) {
+      named = { name: state.sliceDoc(token.from, token.to), at: state.doc.lineAt(token.to).to };
+    } else if (token.name === OUTLINE.body || token.name === OUTLINE.end) {
+      if (named && token.name === OUTLINE.body) found.push(named);
+      named = undefined;
     }
-    const name = declarator.getChild("FunctionDeclarator")?.getChild("Identifier");
-    return name
-      ? [{ name: state.sliceDoc(name.from, name.to), at: state.doc.lineAt(name.to).to }]
-      : [];
-  });
+  }
+  return found;
 }
 
 class FocusButton extends WidgetType {

@@ -30,7 +30,7 @@ export const setRemarks = StateEffect.define<Remark[]>();
 export const setSelected = StateEffect.define<number | undefined>();
 
 /** Marks that an effect replaces, and that follow the text as it is edited. */
-function marks<Input, Mark extends RangeValue>(
+export function marks<Input, Mark extends RangeValue>(
   effect: StateEffectType<Input>,
   make: (input: Input, doc: Text) => Range<Mark>[],
 ): StateField<RangeSet<Mark>> {

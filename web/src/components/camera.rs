@@ -26,10 +26,10 @@ impl Default for Camera {
 impl Camera {
     /// Shows the whole picture, enlarged no more than suits the screen.
     pub fn fit(picture: Size, screen: Size) -> Camera {
-        let screen = Size {
-            width: screen.width.max(4.0 * MARGIN),
-            height: screen.height.max(4.0 * MARGIN),
-        };
+        let screen = Size::new(
+            screen.width.max(4.0 * MARGIN),
+            screen.height.max(4.0 * MARGIN),
+        );
         let across = (screen.width - 2.0 * MARGIN) / picture.width;
         let down = (screen.height - 2.0 * MARGIN) / picture.height;
         let scale = across.min(down).min((screen.width / 600.0).max(1.3));
@@ -63,10 +63,7 @@ impl Camera {
 
     /// Zooms about the pixel that is `pivot` from the middle of the screen.
     pub fn zoom(&mut self, factor: f32, pivot: Point) {
-        self.pan(Point {
-            x: -pivot.x,
-            y: -pivot.y,
-        });
+        self.pan(Point::new(-pivot.x, -pivot.y));
         self.scale = (self.scale * factor).clamp(self.whole / 2.0, CLOSEST.max(self.whole));
         self.pan(pivot);
     }
@@ -85,15 +82,11 @@ impl Camera {
     }
 
     pub fn view(&self) -> Rect {
-        let size = Size {
-            width: self.screen.width / self.scale,
-            height: self.screen.height / self.scale,
-        };
-        let corner = self.centre
-            + Point {
-                x: -size.width / 2.0,
-                y: -size.height / 2.0,
-            };
+        let size = Size::new(
+            self.screen.width / self.scale,
+            self.screen.height / self.scale,
+        );
+        let corner = self.centre + Point::new(-size.width / 2.0, -size.height / 2.0);
         Rect { corner, size }
     }
 }
@@ -103,14 +96,8 @@ mod tests {
     use super::*;
     use wasm_bindgen_test::wasm_bindgen_test;
 
-    const SCREEN: Size = Size {
-        width: 824.0,
-        height: 440.0,
-    };
-    const PICTURE: Size = Size {
-        width: 1600.0,
-        height: 400.0,
-    };
+    const SCREEN: Size = Size::new(824.0, 440.0);
+    const PICTURE: Size = Size::new(1600.0, 400.0);
 
     #[wasm_bindgen_test]
     fn zooming_keeps_the_point_under_the_pointer() {
@@ -118,7 +105,7 @@ mod tests {
         assert_eq!(camera.scale, 0.5);
         let under_pointer = |camera: &Camera| camera.centre.x + 100.0 / camera.scale;
         let before = under_pointer(&camera);
-        camera.zoom(2.0, Point { x: 100.0, y: 0.0 });
+        camera.zoom(2.0, Point::new(100.0, 0.0));
         assert_eq!((camera.scale, under_pointer(&camera)), (1.0, before));
     }
 
@@ -126,10 +113,7 @@ mod tests {
     fn only_a_hidden_target_moves_the_camera() {
         let target = Rect {
             corner: Point::default(),
-            size: Size {
-                width: 80.0,
-                height: 40.0,
-            },
+            size: Size::new(80.0, 40.0),
         };
         let mut camera = Camera::fit(PICTURE, SCREEN);
         camera.reveal(target);

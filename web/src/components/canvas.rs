@@ -75,14 +75,8 @@ impl Rig {
             .cast::<Element>()
             .map(|svg| svg.get_bounding_client_rect());
         bounds.map_or(Rect::default(), |bounds| Rect {
-            corner: Point {
-                x: bounds.x() as f32,
-                y: bounds.y() as f32,
-            },
-            size: Size {
-                width: bounds.width() as f32,
-                height: bounds.height() as f32,
-            },
+            corner: Point::new(bounds.x() as f32, bounds.y() as f32),
+            size: Size::new(bounds.width() as f32, bounds.height() as f32),
         })
     }
 
@@ -128,13 +122,7 @@ impl Rig {
         let middle = self.frame().centre();
         let about = about.unwrap_or(middle);
         self.glide(|camera| {
-            camera.zoom(
-                factor,
-                Point {
-                    x: about.x - middle.x,
-                    y: about.y - middle.y,
-                },
-            )
+            camera.zoom(factor, Point::new(about.x - middle.x, about.y - middle.y))
         });
     }
 
@@ -169,10 +157,7 @@ impl Rig {
 }
 
 fn position(event: &MouseEvent) -> Point {
-    Point {
-        x: event.client_x() as f32,
-        y: event.client_y() as f32,
-    }
+    Point::new(event.client_x() as f32, event.client_y() as f32)
 }
 
 fn index(element: &Element, attribute: &str) -> Option<usize> {

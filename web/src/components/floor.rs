@@ -17,17 +17,14 @@ pub struct Floor {
 impl Floor {
     pub fn size(self) -> Size {
         let last = self.rect(TileId::new(self.mesh.tile_count() - 1));
-        Size {
-            width: last.right(),
-            height: last.bottom(),
-        }
+        Size::new(last.right(), last.bottom())
     }
 
     pub fn rect(self, tile: TileId) -> Rect {
-        let corner = Point {
-            x: self.mesh.col(tile) as f32 * (self.tile.width + self.gap.width),
-            y: self.mesh.row(tile) as f32 * (self.tile.height + self.gap.height),
-        };
+        let corner = Point::new(
+            self.mesh.col(tile) as f32 * (self.tile.width + self.gap.width),
+            self.mesh.row(tile) as f32 * (self.tile.height + self.gap.height),
+        );
         Rect {
             corner,
             size: self.tile,

@@ -51,10 +51,7 @@ impl Pointers {
                 about,
             },
             None if self.item.is_some_and(|item| item.draggable) => Gesture::Drag,
-            None => Gesture::Pan(Point {
-                x: to.x - from.x,
-                y: to.y - from.y,
-            }),
+            None => Gesture::Pan(Point::new(to.x - from.x, to.y - from.y)),
         })
     }
 
@@ -87,7 +84,7 @@ mod tests {
     });
 
     fn at(x: f32) -> Point {
-        Point { x, y: 0.0 }
+        Point::new(x, 0.0)
     }
 
     #[wasm_bindgen_test]

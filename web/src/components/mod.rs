@@ -18,6 +18,6 @@ pub use controls::{Choice, NumberField, Toggle};
 pub use facts::{Fact, Facts};
 pub use floor::{Floor, TileBox};
 pub use glossary::Defined;
-pub use player::Player;
+pub use player::{Barrier, Player};
 pub use segments::Segments;
 pub use text::{Empty, Term, activity_class, hue, part_class};

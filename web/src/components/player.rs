@@ -1,16 +1,35 @@
 //! Play, pause, step and scrub, over anything that is counted from 0.
 
 use super::Choice;
+use dilp_engine::grouped;
 use gloo::timers::callback::Interval;
+use serde::{Deserialize, Serialize};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 const FRAMES_A_SECOND: u32 = 60;
 
+/// A position that play does not pass.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Barrier {
+    Pause(u64),
+    /// Play goes on once the barrier has moved.
+    Wait(u64),
+}
+
+impl Barrier {
+    pub fn position(self) -> u64 {
+        let (Barrier::Pause(position) | Barrier::Wait(position)) = self;
+        position
+    }
+}
+
 #[derive(PartialEq, Properties)]
 pub struct PlayerProps {
     pub position: u64,
     pub last: u64,
+    #[prop_or_default]
+    pub barrier: Option<Barrier>,
     pub onseek: Callback<u64>,
     /// What is counted, in the singular and in lower case: "step", "cycle".
     pub unit: &'static str,
@@ -28,6 +47,7 @@ pub fn Player(props: &PlayerProps) -> Html {
         position,
         last,
         unit,
+        barrier,
         ..
     } = *props;
 
@@ -36,8 +56,10 @@ pub fn Player(props: &PlayerProps) -> Html {
     *tick.borrow_mut() = Callback::from({
         let (playing, onseek) = (playing.clone(), props.onseek.clone());
         move |stride| {
-            onseek.emit(last.min(position + stride));
-            if position + stride >= last {
+            let limit = barrier.map_or(last, |barrier| barrier.position().min(last));
+            let reached = limit.min(position + stride);
+            onseek.emit(reached);
+            if reached == last || barrier == Some(Barrier::Pause(reached)) {
                 playing.set(false);
             }
         }
@@ -99,7 +121,7 @@ pub fn Player(props: &PlayerProps) -> Html {
             </span>
             <input type="range" aria-label={unit} min="0" max={last.to_string()}
                 value={position.to_string()} oninput={scrub} />
-            <span class="player-count">{ format!("{unit} {position} of {last}") }</span>
+            <span class="player-count">{ format!("{unit} {} of {}", grouped(position), grouped(last)) }</span>
             <Choice<u32> label="Speed" options={speeds} value={*speed}
                 onchange={move |chosen| speed.set(chosen)} />
         </div>

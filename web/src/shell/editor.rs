@@ -3,6 +3,7 @@
 use super::glue;
 use crate::state::{Action, Selection, Store, set_source};
 use dilp_c::Diagnostic;
+use dilp_engine::Breakpoint;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -19,6 +20,8 @@ enum Message {
     Functions(Vec<String>),
     /// A function's focus button was clicked.
     Focus(String),
+    /// The lines that now have a breakpoint.
+    Breakpoints(Vec<u32>),
 }
 
 #[derive(Clone)]
@@ -60,6 +63,7 @@ fn listener(store: Store, functions: UseStateSetter<Vec<String>>) -> Closure<dyn
                     ..Selection::default()
                 }));
             }
+            Message::Breakpoints(lines) => store.dispatch(Action::BreakOnLines(lines)),
             Message::Functions(names) => functions.set(names),
             Message::Focus(name) => store.edit(|request| {
                 request.forget_handwork();
@@ -115,20 +119,39 @@ pub fn use_editor(store: &Store) -> EditorHandle {
             .collect();
         this.with(|editor| editor.set_problems(&json(&ours)));
     });
-    let this = handle.clone();
-    use_effect_with(store.request.is_streamit(), move |&is_streamit| {
-        this.with(|editor| editor.set_streamit(is_streamit));
-    });
-    let this = handle.clone();
-    use_effect_with(store.request.options.c.focus.clone(), move |focus| {
-        this.with(|editor| editor.set_focus(focus.as_deref()));
-    });
-    let this = handle.clone();
-    use_effect_with(
+    let line_of = |breakpoint: &Breakpoint| match breakpoint {
+        Breakpoint::Line(line) => Some(*line),
+        _ => None,
+    };
+    let lines: Vec<u32> = store.breakpoints.iter().filter_map(line_of).collect();
+    use_told(
+        &handle,
+        (lines, store.text_version),
+        |editor, (lines, _)| editor.set_breakpoints(lines),
+    );
+    use_told(
+        &handle,
+        store.request.is_streamit(),
+        |editor, &is_streamit| editor.set_streamit(is_streamit),
+    );
+    use_told(
+        &handle,
+        store.request.options.c.focus.clone(),
+        |editor, focus| editor.set_focus(focus.as_deref()),
+    );
+    use_told(
+        &handle,
         (store.selection.line, store.text_version),
-        move |&(line, _)| {
-            this.with(|editor| editor.select(line));
-        },
+        |editor, &(line, _)| editor.select(line),
     );
     handle
+}
+
+/// Tells the editor whenever `value` changes.
+#[hook]
+fn use_told<T: PartialEq + 'static>(handle: &EditorHandle, value: T, tell: fn(&glue::Editor, &T)) {
+    let handle = handle.clone();
+    use_effect_with(value, move |value| {
+        handle.with(|editor| tell(editor, value))
+    });
 }

@@ -34,6 +34,9 @@ extern "C" {
     #[wasm_bindgen(method, js_name = setStreamIt)]
     pub fn set_streamit(this: &Editor, is_streamit: bool);
 
+    #[wasm_bindgen(method, js_name = setBreakpoints)]
+    pub fn set_breakpoints(this: &Editor, lines: &[u32]);
+
     #[wasm_bindgen(method, js_name = setFocus)]
     pub fn set_focus(this: &Editor, name: Option<&str>);
 

@@ -10,10 +10,12 @@ pub use snapshot::{Snapshot, page_request, set_source};
 pub use store::{Provider, Store, use_query, use_store};
 pub use sweep::use_sweep;
 
+use crate::views::anneal::KeptRun;
 use crate::worker::{Event, Job, Summary};
 use dilp_c::Diagnostic;
-use dilp_engine::Request;
 use dilp_engine::study::Study;
+use dilp_engine::{Breakpoint, Request};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use yew::Reducible;
 
@@ -48,7 +50,12 @@ pub struct State {
     pub study_stopped: bool,
     /// Runs that the user has set aside to compare.
     pub pinned: Vec<Rc<Request>>,
+    /// Runs of the annealer that its charts lay under the present one.
+    pub kept_annealings: Vec<Rc<KeptRun>>,
+    pub breakpoints: Breakpoints,
 }
+
+pub type Breakpoints = BTreeSet<Breakpoint>;
 
 /// A step of a lesson.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,6 +94,11 @@ pub enum Action {
     StopStudy(bool),
     Pin,
     UnpinAll,
+    KeepAnnealings(Vec<Rc<KeptRun>>),
+    /// Sets or clears a breakpoint.
+    Break(Breakpoint, bool),
+    /// Replaces the breakpoints on lines.
+    BreakOnLines(Vec<u32>),
     Show(Tab),
     Select(Selection),
     Seek(u64),
@@ -136,6 +148,7 @@ impl State {
         self.selection = snapshot.selection;
         self.cycle = snapshot.cycle;
         self.hint = hint;
+        self.breakpoints.clear();
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -196,6 +209,17 @@ impl Reducible for State {
             Action::StopStudy(stopped) => state.study_stopped = stopped,
             Action::Pin => state.pinned.push(state.request.clone()),
             Action::UnpinAll => state.pinned.clear(),
+            Action::KeepAnnealings(runs) => state.kept_annealings = runs,
+            Action::Break(breakpoint, true) => _ = state.breakpoints.insert(breakpoint),
+            Action::Break(breakpoint, false) => _ = state.breakpoints.remove(&breakpoint),
+            Action::BreakOnLines(lines) => {
+                state
+                    .breakpoints
+                    .retain(|breakpoint| !matches!(breakpoint, Breakpoint::Line(_)));
+                for line in lines {
+                    state.breakpoints.insert(Breakpoint::Line(line));
+                }
+            }
             Action::Show(tab) => state.tab = tab,
             Action::Select(selection) => state.selection = selection,
             Action::Seek(cycle) => state.cycle = Some(cycle),

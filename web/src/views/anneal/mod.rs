@@ -3,16 +3,16 @@
 mod model;
 mod scene;
 
-pub use model::AnnealQuery;
+pub use model::{AnnealQuery, KeptRun};
 
 use super::blocks::{Blocks, use_blocks};
 use crate::components::{
     Choice, Empty, LineChart, NumberField, Player, Segments, Series, Term, figure, part_class,
 };
-use crate::state::{Store, use_query, use_store};
+use crate::state::{Action, Store, use_query, use_store};
 use dilp_compiler::records::MoveRecord;
 use dilp_compiler::{PartitionCost, Strategy};
-use model::{AnnealModel, COSTS, Frame, Subject};
+use model::{AnnealModel, COSTS, Reading, Subject};
 use std::rc::Rc;
 use yew::prelude::*;
 
@@ -34,7 +34,6 @@ pub fn AnnealTab() -> Html {
     let store = use_store();
     let blocks = use_blocks();
     let subject = use_state(|| Subject::Partitioning);
-    let kept = use_state(Vec::<Rc<AnnealModel>>::new);
     let block = blocks.as_deref().and_then(Blocks::chosen).unwrap_or(0);
     let answer = use_query(AnnealQuery {
         subject: *subject,
@@ -55,7 +54,7 @@ pub fn AnnealTab() -> Html {
                 { settings(&store) }
             </div>
             { match &*answer {
-                Ok(model) => html! { <Playback model={model.clone()} {kept} /> },
+                Ok(model) => html! { <Playback model={model.clone()} /> },
                 Err(reason) => html! { <Empty>{ reason }</Empty> },
             } }
         </div>
@@ -95,12 +94,10 @@ fn cost_choice(store: &Store) -> Html {
 #[derive(PartialEq, Properties)]
 struct PlaybackProps {
     model: Rc<AnnealModel>,
-    /// Earlier runs, which the charts lay under this one.
-    kept: UseStateHandle<Vec<Rc<AnnealModel>>>,
 }
 
 #[component]
-fn Playback(PlaybackProps { model, kept }: &PlaybackProps) -> Html {
+fn Playback(PlaybackProps { model }: &PlaybackProps) -> Html {
     let store = use_store();
     let last = model.frames.len() - 1;
     // The end of one run stays the end of the next, however long that is.
@@ -109,31 +106,24 @@ fn Playback(PlaybackProps { model, kept }: &PlaybackProps) -> Html {
     let onseek = Callback::from(move |step| sought.set((step < last).then_some(step)));
     let frame = &model.frames[step];
 
-    let chart = |name: &str, value: fn(&Frame) -> f64| {
-        let series = |run: &AnnealModel, name: &str, class| Series {
-            name: name.to_owned(),
-            class,
-            values: run.frames.iter().map(value).collect(),
-        };
-        let earlier = kept
-            .iter()
-            .enumerate()
+    let present = Rc::new(model.to_keep());
+    let chart = |name: &str, value: fn(&Reading) -> f64| {
+        let earlier = (1..)
+            .zip(&store.kept_annealings)
             .filter(|(_, run)| run.subject == model.subject);
-        let earlier = earlier.map(|(place, run)| series(run, "", classes!(part_class(place + 1))));
-        [series(model, name, classes!("current"))]
+        let earlier =
+            earlier.map(|(place, run)| series(run, "", classes!(part_class(place)), value));
+        [series(&present, name, classes!("current"), value)]
             .into_iter()
             .chain(earlier)
             .collect::<Vec<_>>()
     };
-    let mut costs = chart("now", |frame| frame.cost);
-    let values = model.frames.iter().map(|frame| frame.best_cost).collect();
+    let mut costs = chart("now", |reading| reading.cost);
     costs.insert(
         1,
-        Series {
-            name: "best".to_owned(),
-            class: classes!("best", "dashed"),
-            values,
-        },
+        series(&present, "best", classes!("best", "dashed"), |reading| {
+            reading.best_cost
+        }),
     );
     html! {
         <>
@@ -146,14 +136,14 @@ fn Playback(PlaybackProps { model, kept }: &PlaybackProps) -> Html {
                     <LineChart title="Cost" definition={COST} series={costs}
                         cursor={step} onseek={&onseek} />
                     <LineChart title="Temperature" definition={TEMPERATURE}
-                        series={chart("", |frame| frame.temperature)}
+                        series={chart("", |reading| reading.temperature)}
                         cursor={step} onseek={&onseek} />
                     <LineChart title="Moves kept" definition={ACCEPTANCE} unit="%"
-                        series={chart("", |frame| frame.percent_accepted)}
+                        series={chart("", |reading| reading.percent_accepted)}
                         cursor={step} onseek={&onseek} />
                     <div class="kept-runs">
                         if model.subject == Subject::Partitioning { { cost_choice(&store) } }
-                        { keeper(model, kept) }
+                        { keeper(&store, present.clone()) }
                     </div>
                 </aside>
             </div>
@@ -166,35 +156,40 @@ fn Playback(PlaybackProps { model, kept }: &PlaybackProps) -> Html {
     }
 }
 
+fn series(run: &KeptRun, name: &str, class: Classes, value: fn(&Reading) -> f64) -> Series {
+    Series {
+        name: name.to_owned(),
+        class,
+        values: run.readings.iter().map(value).collect(),
+    }
+}
+
 fn verdict(sample: MoveRecord) -> Html {
     let sign = if sample.cost_change > 0.0 { "+" } else { "" };
-    let (class, outcome) = if sample.accepted {
-        ("kept", "kept")
-    } else {
-        ("undone", "undone")
-    };
+    let outcome = if sample.accepted { "kept" } else { "undone" };
     html! {
         <span class="verdict">
             { "Cost " }<b>{ sign }{ figure(sample.cost_change) }</b>{ ", " }
             <Term definition={CHANCE}>{ "chance" }</Term>
             { " " }<b>{ figure(100.0 * sample.chance) }{ "%" }</b>
-            { ": " }<b {class}>{ outcome }</b>
+            { ": " }<b class={outcome}>{ outcome }</b>
         </span>
     }
 }
 
 /// The runs that are kept for comparison, and the button that keeps another.
-fn keeper(model: &Rc<AnnealModel>, kept: &UseStateHandle<Vec<Rc<AnnealModel>>>) -> Html {
+fn keeper(store: &Store, present: Rc<KeptRun>) -> Html {
+    let kept = &store.kept_annealings;
     let replace =
-        |runs: Vec<Rc<AnnealModel>>| kept.setter().to_callback().reform(move |_| runs.clone());
-    let entry = |(place, run): (usize, &Rc<AnnealModel>)| {
+        |runs: Vec<Rc<KeptRun>>| store.callback(move |_| Action::KeepAnnealings(runs.clone()));
+    let entry = |(place, run): (usize, &Rc<KeptRun>)| {
         let others = kept
             .iter()
             .filter(|other| !Rc::ptr_eq(other, run))
             .cloned()
             .collect();
         html! {
-            if run.subject == model.subject {
+            if run.subject == present.subject {
                 <button class={classes!("chart-key", part_class(place + 1))}
                     title="Remove this run" onclick={replace(others)}>{ &run.name }{ " ✕" }</button>
             }
@@ -203,12 +198,12 @@ fn keeper(model: &Rc<AnnealModel>, kept: &UseStateHandle<Vec<Rc<AnnealModel>>>) 
     let with_this = kept
         .iter()
         .skip(kept.len().saturating_sub(MOST_KEPT - 1))
-        .chain([model])
+        .chain([&present])
         .cloned()
         .collect();
     html! {
         <>
-            if kept.contains(model) {
+            if kept.contains(&present) {
                 <span class="muted">{ "Now change a setting." }</span>
             } else {
                 <button onclick={replace(with_this)}>{ "Keep to compare" }</button>

@@ -50,12 +50,35 @@ pub enum Scene {
     Mesh { mesh: Mesh, words: Vec<Vec<f64>> },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Frame {
+/// What the charts need of a run.
+#[derive(PartialEq)]
+pub struct KeptRun {
+    pub subject: Subject,
+    pub name: String,
+    pub readings: Vec<Reading>,
+}
+
+impl AnnealModel {
+    pub fn to_keep(&self) -> KeptRun {
+        KeptRun {
+            subject: self.subject,
+            name: self.name.clone(),
+            readings: self.frames.iter().map(|frame| frame.reading).collect(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
     pub temperature: f64,
     pub cost: f64,
     pub best_cost: f64,
     pub percent_accepted: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub reading: Reading,
     pub assignment: Vec<u8>,
     pub sample: Option<MoveRecord>,
     pub story: String,
@@ -174,10 +197,12 @@ fn why_not_placed(records: &Records, options: &Options) -> &'static str {
 fn frames(annealing: &Annealing, describe: impl Fn(MoveRecord) -> String) -> Vec<Frame> {
     let mut frames: Vec<Frame> = (annealing.steps.iter())
         .map(|step| Frame {
-            temperature: step.temperature,
-            cost: step.cost,
-            best_cost: step.best_cost,
-            percent_accepted: 100.0 * f64::from(step.accepted) / f64::from(step.tried.max(1)),
+            reading: Reading {
+                temperature: step.temperature,
+                cost: step.cost,
+                best_cost: step.best_cost,
+                percent_accepted: 100.0 * f64::from(step.accepted) / f64::from(step.tried.max(1)),
+            },
             assignment: step.assignment.clone(),
             sample: Some(step.sample),
             story: format!(
@@ -189,24 +214,31 @@ fn frames(annealing: &Annealing, describe: impl Fn(MoveRecord) -> String) -> Vec
         })
         .collect();
     let start = Frame {
-        temperature: frames.first().map_or(0.0, |frame| frame.temperature),
-        cost: annealing.start_cost,
-        best_cost: annealing.start_cost,
-        percent_accepted: frames.first().map_or(0.0, |frame| frame.percent_accepted),
+        reading: Reading {
+            cost: annealing.start_cost,
+            best_cost: annealing.start_cost,
+            ..frames
+                .first()
+                .map(|frame| frame.reading)
+                .unwrap_or_default()
+        },
         assignment: annealing.start.clone(),
         sample: None,
         story: "The start. While it is hot, even moves that raise the cost are often kept, \
             which is how the annealer climbs out of a poor answer."
             .to_owned(),
     };
-    let last = frames.last().unwrap_or(&start);
+    let last = frames.last().unwrap_or(&start).reading;
     let tried: u64 = annealing
         .steps
         .iter()
         .map(|step| u64::from(step.tried))
         .sum();
     let best = Frame {
-        cost: last.best_cost,
+        reading: Reading {
+            cost: last.best_cost,
+            ..last
+        },
         assignment: annealing.best.clone(),
         sample: None,
         story: format!(
@@ -215,7 +247,6 @@ fn frames(annealing: &Annealing, describe: impl Fn(MoveRecord) -> String) -> Vec
             figure(annealing.start_cost),
             figure(last.best_cost)
         ),
-        ..last.clone()
     };
     frames.insert(0, start);
     frames.push(best);

@@ -57,15 +57,9 @@ fn graph(store: &Store, picture: &GraphPicture, frame: &Frame) -> Html {
 fn placement(mesh: Mesh, words: &[Vec<f64>], frame: &Frame) -> Html {
     let floor = Floor {
         mesh,
-        tile: Size {
-            width: 96.0,
-            height: 96.0,
-        },
-        gap: Size {
-            width: 56.0,
-            height: 56.0,
-        },
-        switch: Point { x: 48.0, y: 48.0 },
+        tile: Size::new(96.0, 96.0),
+        gap: Size::new(56.0, 56.0),
+        switch: Point::new(48.0, 48.0),
     };
     let count = words.len().min(frame.assignment.len());
     let between = |(one, other): (usize, usize)| words[one][other] + words[other][one];
@@ -81,10 +75,10 @@ fn placement(mesh: Mesh, words: &[Vec<f64>], frame: &Frame) -> Html {
         // Bowed in step with its length, so that a long bond clears the tiles that it passes.
         let hops = mesh.hops(tile(pair.0), tile(pair.1));
         let bow = if hops > 1 { 0.25 } else { 0.0 };
-        let via = Point {
-            x: (from.x + to.x) / 2.0 + (to.y - from.y) * bow,
-            y: (from.y + to.y) / 2.0 - (to.x - from.x) * bow,
-        };
+        let via = Point::new(
+            (from.x + to.x) / 2.0 + (to.y - from.y) * bow,
+            (from.y + to.y) / 2.0 - (to.x - from.x) * bow,
+        );
         html! {
             <path class={classes!("bond", (hops > 1).then_some("far"))}
                 stroke-width={format!("{:.1}", 1.5 + 12.0 * between(pair) / most)}

@@ -3,6 +3,7 @@
 use super::sheet::{Column, Row, RowKind, Sheet, compare, tally};
 use crate::worker::{Query, Work};
 use dilp_compiler::Detail;
+use dilp_compiler::records::PassRecord;
 use dilp_engine::{Build, build};
 use dilp_machine::Origin;
 use serde::{Deserialize, Serialize};
@@ -81,7 +82,7 @@ fn passes(build: &Build) -> Passes {
     let mut before: Option<Vec<Row>> = None;
     let mut passes = Passes::new();
     for pass in &records.passes {
-        let after = rows(&pass.ir, &users);
+        let after = rows(pass, &users);
         let rows = compare(before.as_ref().unwrap_or(&after), &after);
         let [added, removed] = tally(rows.iter());
         passes.push((
@@ -97,8 +98,8 @@ fn passes(build: &Build) -> Passes {
     passes
 }
 
-/// The functions of `ir` that are among `users`, or were made from one and so bear its name.
-fn rows(ir: &str, users: &BTreeSet<&str>) -> Vec<Row> {
+/// The functions that are among `users`, or were made from one and so bear its name.
+fn rows(pass: &PassRecord, users: &BTreeSet<&str>) -> Vec<Row> {
     let is_users = |header: &str| {
         let name = header.split([' ', '.']).next().unwrap_or_default();
         let mut stems = name
@@ -108,7 +109,7 @@ fn rows(ir: &str, users: &BTreeSet<&str>) -> Vec<Row> {
         stems.any(|stem| users.contains(stem))
     };
     let mut wanted = false;
-    let lines = ir.lines().filter(|line| {
+    let lines = pass.ir.lines().zip(&pass.lines).filter(|(line, _)| {
         wanted = line.strip_prefix("function @").map_or(wanted, is_users);
         wanted
     });
@@ -120,6 +121,9 @@ fn rows(ir: &str, users: &BTreeSet<&str>) -> Vec<Row> {
         }
     };
     lines
-        .map(|line| Row::new(kind(line), line.to_owned()))
+        .map(|(text, &line)| Row {
+            line,
+            ..Row::new(kind(text), text.to_owned())
+        })
         .collect()
 }

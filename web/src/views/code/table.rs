@@ -233,7 +233,10 @@ impl<'a> Light<'a> {
     }
 
     fn lights(&self, spot: Spot, row: &Row) -> bool {
+        // The IR is older than the nodes, so it knows a node by its line.
+        let by_line = row.kind == RowKind::Text && self.selection.line == Some(row.line);
         self.picked == Some(spot)
+            || by_line
             || self.selection.lights(row.node, row.line)
             || self.trails.iter().any(|trail| trail.contains(&spot))
     }

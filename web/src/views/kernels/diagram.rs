@@ -62,10 +62,10 @@ impl Look {
 impl Card {
     fn size(&self) -> Size {
         let width = |text: &str, each: f32| text.chars().count().min(LONGEST_TEXT) as f32 * each;
-        Size {
-            width: 18.0 + width(&self.title, 9.1).max(width(&self.detail, 6.7)),
-            height: BOX_HEIGHT,
-        }
+        Size::new(
+            18.0 + width(&self.title, 9.1).max(width(&self.detail, 6.7)),
+            BOX_HEIGHT,
+        )
     }
 }
 
@@ -84,10 +84,7 @@ impl Diagram {
         let drawn = |(tie, points): (Tie, &Vec<Point>)| {
             // A link starts with a stub; its first curve is where it parts from its siblings.
             let [start, next] = [1, 2].map(|index| points.get(index).copied().unwrap_or_default());
-            let label = Point {
-                x: start.x.midpoint(next.x),
-                y: start.y.midpoint(next.y),
-            };
+            let label = Point::new(start.x.midpoint(next.x), start.y.midpoint(next.y));
             (tie, Arrow::curve(points), label)
         };
         Diagram {

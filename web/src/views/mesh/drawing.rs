@@ -1,4 +1,4 @@
-//! The Mesh tab's pictures: the tiles with one layer over them, and the communication matrix.
+//! The Mesh tab's picture: the tiles with one layer over them.
 
 use super::Layer;
 use super::model::{LinkLoad, MeshModel, STREET, floor};
@@ -35,7 +35,7 @@ pub fn tiles(model: &MeshModel, layer: Layer, selected: Option<TileId>) -> Html 
                 for (row, line) in lines.iter().filter(|line| !line.is_empty()).enumerate() {
                     <text class="tile-line" x="12" y={(60 + 24 * row).to_string()}>{ line }</text>
                 }
-                                if layer != Layer::Memory { { switch.clone() } }
+                if layer != Layer::Memory { { switch.clone() } }
             </TileBox>
         }
     });
@@ -144,10 +144,10 @@ pub fn loads(model: &MeshModel) -> Html {
         let (east, south) = ((to.x - from.x) / length, (to.y - from.y) / length);
         // Each direction keeps to the right of its wire.
         let along = |distance: f32| {
-            from + Point {
-                x: east * distance - south * 20.0,
-                y: south * distance + east * 20.0,
-            }
+            from + Point::new(
+                east * distance - south * 20.0,
+                south * distance + east * 20.0,
+            )
         };
         let ends = [STREET / 2.0, length - STREET / 2.0 - 12.0].map(along);
         let share = link.words as f32 / most as f32;
@@ -165,58 +165,10 @@ pub fn loads(model: &MeshModel) -> Html {
 }
 
 /// A count in four characters or so.
-fn brief(count: f64) -> String {
+pub fn brief(count: f64) -> String {
     match count {
         ..9999.5 => format!("{count:.0}"),
         ..999_500.0 => format!("{:.0}k", count / 1e3),
         _ => format!("{:.1}M", count / 1e6),
-    }
-}
-
-/// Senders down the side and receivers along the top, leaving out partitions that do neither.
-pub fn matrix(words: &[Vec<f64>]) -> Html {
-    let talks =
-        |one: &usize| (0..words.len()).any(|other| words[*one][other] + words[other][*one] > 0.0);
-    let partitions: Vec<usize> = (0..words.len()).filter(talks).collect();
-    let most = words.iter().flatten().copied().fold(0.0, f64::max);
-    let cell = |row: usize, column: usize, class: Classes, shade: f64, text: String| {
-        html! {
-            <g {class} transform={format!("translate({} {})", 40 * column, 26 * row)}>
-                <rect width="38" height="24" rx="3" fill-opacity={format!("{shade:.2}")} />
-                <text x="19" y="17">{ text }</text>
-            </g>
-        }
-    };
-    let mut cells = Vec::new();
-    for (row, &from) in (1..).zip(&partitions) {
-        cells.extend([(row, 0), (0, row)].map(|(row, column)| {
-            cell(
-                row,
-                column,
-                classes!("heading", part_class(from)),
-                1.0,
-                from.to_string(),
-            )
-        }));
-        for (column, &to) in (1..)
-            .zip(&partitions)
-            .filter(|&(_, &to)| words[from][to] > 0.0)
-        {
-            cells.push(cell(
-                row,
-                column,
-                classes!("words"),
-                0.12 + 0.45 * words[from][to] / most,
-                brief(words[from][to]),
-            ));
-        }
-    }
-    let side = partitions.len() + 1;
-    html! {
-        <svg class="matrix" role="img" aria-label="Words from each partition to each other"
-            viewBox={format!("0 0 {} {}", 40 * side, 26 * side)}
-            style={format!("max-width:{}rem", 3 * side)}>
-            { for cells }
-        </svg>
     }
 }

@@ -2,13 +2,15 @@
 
 mod arrays;
 mod drawing;
+mod matrix;
 mod model;
 mod routes;
 
+pub use matrix::MatrixQuery;
 pub use model::{MeshQuery, partition_on};
 
 use super::blocks::{Blocks, use_blocks};
-use crate::components::{Canvas, Choice, Dropped, Facts, Player, Segments, Term, part_class};
+use crate::components::{Canvas, Choice, Dropped, Facts, Player, Segments, part_class};
 use crate::state::{Action, Selection, Store, use_query, use_store};
 use dilp_compiler::Placement;
 use dilp_machine::TileId;
@@ -36,8 +38,6 @@ const PLACEMENTS: &[(Placement, &str)] = &[
 ];
 const PLACEMENT: &str = "Which tile each partition gets. Best and worst are annealed; exact is \
     found by branch and bound.";
-const MATRIX: &str = "The words that each partition, down the side, sends to each other, along \
-    the top, in the whole run.";
 const LISTED_OPERANDS: usize = 200;
 
 /// An operand that is followed hop by hop.
@@ -245,10 +245,7 @@ impl Pane {
             Layer::Load => html! {
                 <section>
                     <p>{ busiest(model) }</p>
-                    if model.placed {
-                        <h3><Term definition={MATRIX}>{ "Communication matrix" }</Term></h3>
-                        { drawing::matrix(&model.words) }
-                    }
+                    if !model.links.is_empty() { <matrix::Matrix /> }
                 </section>
             },
             Layer::Memory => html! {

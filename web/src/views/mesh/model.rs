@@ -21,15 +21,9 @@ pub const STREET: f32 = 88.0;
 pub fn floor(mesh: Mesh) -> Floor {
     Floor {
         mesh,
-        tile: Size {
-            width: 252.0,
-            height: 196.0,
-        },
-        gap: Size {
-            width: 18.0,
-            height: 18.0,
-        },
-        switch: Point { x: 202.0, y: 146.0 },
+        tile: Size::new(252.0, 196.0),
+        gap: Size::new(18.0, 18.0),
+        switch: Point::new(202.0, 146.0),
     }
 }
 
@@ -47,8 +41,6 @@ pub struct MeshModel {
     /// Why the block has no routes, should it have none.
     pub no_routes: String,
     pub links: Vec<LinkLoad>,
-    /// `words[from][to]`, between partitions.
-    pub words: Vec<Vec<f64>>,
     pub arrays: Vec<ArrayHome>,
     pub facts: Vec<Fact>,
     /// The compiler placed partitions, so another placement can be asked for.
@@ -120,9 +112,6 @@ impl Query for MeshQuery {
                 .unwrap_or_default(),
             no_routes: no_routes(records.is_some(), replicated).to_owned(),
             links,
-            words: placement
-                .map(|placement| placement.words.clone())
-                .unwrap_or_default(),
             arrays: ArrayHome::all(program, records, &session.request().source),
             facts,
             placed: placement.is_some(),

@@ -78,7 +78,7 @@ impl Routes {
             let points: Vec<Point> = routes[journeys[0]]
                 .path
                 .iter()
-                .map(|&tile| floor.switch(tile) + Point { x: shift, y: shift })
+                .map(|&tile| floor.switch(tile) + Point::new(shift, shift))
                 .collect();
             for &journey in &journeys {
                 placed[journey].clone_from(&points);
@@ -141,13 +141,7 @@ fn lanes<'a>(paths: impl Iterator<Item = &'a [TileId]>) -> Vec<usize> {
 }
 
 fn stops(route: &RouteRecord, points: &[Point], floor: Floor) -> Vec<Stop> {
-    let processor = |tile| {
-        floor.switch(tile)
-            + Point {
-                x: -10.0,
-                y: -STREET - 20.0,
-            }
-    };
+    let processor = |tile| floor.switch(tile) + Point::new(-10.0, -STREET - 20.0);
     let (sender, receiver) = (route.path[0], route.path[route.path.len() - 1]);
     let mut stops = vec![Stop {
         at: processor(sender),

@@ -1,10 +1,10 @@
-//! The whole machine in one cycle, and the searches that lead to a cycle.
+//! The whole machine in one cycle.
 
 use crate::state::Selection;
 use crate::views::mesh::partition_on;
 use crate::worker::{Query, Work};
 use dilp_compiler::records::NodeId;
-use dilp_engine::{Breakpoint, Build, Search, Session, describe_wait, grouped};
+use dilp_engine::{Build, Search, Session, describe_wait};
 use dilp_machine::{
     CodePoint, Cycle, DATA_BASE, Mesh, Printer, Program, TileId, Unit, double, single,
 };
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 /// No more of a queue's words than these are drawn.
 pub const MOST_SLOTS: usize = 8;
 
-/// None asks for where the run went wrong, or else for the start of the focus.
+/// None asks for where the run went wrong, or else for the first turn of the hot loop.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct FrameQuery(pub Option<Cycle>);
 
@@ -135,12 +135,17 @@ pub fn reading(value: i64) -> String {
 }
 
 /// The cycle that a query's `None` stands for, or the one asked for, within the run.
-pub fn resolve(session: &Session, cycle: Option<Cycle>) -> Cycle {
-    let opening = match session.simulator().outcome() {
+pub fn resolve(session: &mut Session, cycle: Option<Cycle>) -> Cycle {
+    let cycle = cycle.unwrap_or_else(|| match session.simulator().outcome() {
         Some(Outcome::Deadlock(_) | Outcome::Fault(_)) => session.cycles(),
-        _ => session.focus_start(),
-    };
-    cycle.unwrap_or(opening).min(session.cycles())
+        // Assembly is followed from its first instruction.
+        _ if session.records().is_none() => session.focus_start(),
+        _ => match session.find_hot_loop(0) {
+            Search::Found(cycle) => cycle,
+            _ => session.focus_start(),
+        },
+    });
+    cycle.min(session.cycles())
 }
 
 impl Query for FrameQuery {
@@ -282,65 +287,5 @@ pub fn queues_of(program: &Program, point: CodePoint) -> Vec<QueueId> {
             .collect()
         }
         _ => Vec::new(),
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Goal {
-    /// The next run of the instruction that the focus runs most often, or else its first.
-    HotLoop,
-    Break(Breakpoint),
-}
-
-/// A search onwards from a cycle; none asks nothing.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct JumpQuery(pub Option<(Goal, Cycle)>);
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Jump {
-    pub asked: JumpQuery,
-    pub cycle: Option<Cycle>,
-    /// Why the goal was not reached.
-    pub excuse: Option<String>,
-}
-
-impl Query for JumpQuery {
-    type Answer = Option<Jump>;
-
-    fn answer(self, work: &mut Work) -> Option<Jump> {
-        let ((goal, from), session) = (self.0?, &mut work.session);
-        let search = match (goal, session.hottest().map(Breakpoint::Instruction)) {
-            (Goal::Break(breakpoint), _) => session.find(breakpoint, from + 1),
-            (Goal::HotLoop, None) => Search::Never,
-            (Goal::HotLoop, Some(hottest)) => {
-                match session.find(hottest, session.focus_start().max(from + 1)) {
-                    Search::Never => session.find(hottest, session.focus_start()),
-                    search => search,
-                }
-            }
-        };
-        let never = match goal {
-            Goal::HotLoop => "The focus ran no instruction.".into(),
-            Goal::Break(Breakpoint::Line(line)) => {
-                format!("No instruction of line {line} runs after this cycle.")
-            }
-            Goal::Break(_) => "No queue fills up after this cycle.".into(),
-        };
-        let (cycle, excuse) = match search {
-            Search::Found(cycle) => (Some(cycle), None),
-            Search::GaveUp(cycle) => (
-                Some(cycle),
-                Some(format!(
-                    "Not in these {} cycles; press again to go on.",
-                    grouped(cycle - from)
-                )),
-            ),
-            Search::Never => (None, Some(never)),
-        };
-        Some(Jump {
-            asked: self,
-            cycle,
-            excuse,
-        })
     }
 }

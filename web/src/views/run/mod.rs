@@ -1,6 +1,7 @@
 //! The Run tab: the machine in any cycle, over its timeline or its waits/holds graph.
 
 mod board;
+mod breaks;
 mod frame;
 mod inspect;
 mod ring;
@@ -9,7 +10,8 @@ mod tests;
 mod timeline;
 mod waits;
 
-pub use frame::{FrameQuery, JumpQuery};
+pub use breaks::{JumpQuery, OutlookQuery};
+pub use frame::FrameQuery;
 pub use inspect::InspectQuery;
 pub use timeline::TimelineQuery;
 pub use waits::WaitsQuery;
@@ -18,9 +20,9 @@ use super::streams::Channels;
 use crate::components::{Canvas, Choice, NumberField, Player, Segments, Toggle};
 use crate::state::{Action, Selection, Store, use_query, use_store};
 use board::Board;
-use dilp_engine::{Breakpoint, grouped};
+use dilp_engine::grouped;
 use dilp_machine::{Cycle, Mesh, Parameter, TileId};
-use frame::{Frame, Goal, Trouble};
+use frame::{Frame, Trouble};
 use inspect::Inspector;
 use std::rc::Rc;
 use timeline::{CLOSEST, Timeline};
@@ -53,6 +55,12 @@ pub fn RunTab() -> Html {
     let span = use_state(|| CLOSEST);
     // The choice lasts until the run gets stuck or unstuck.
     let chosen = use_state(|| None);
+    let position = frame.as_ref().map_or(0, |frame| {
+        store
+            .cycle
+            .map_or(frame.cycle, |asked| asked.min(frame.last))
+    });
+    let breaks = breaks::use_breaks(position);
     let Some(frame) = frame else {
         return Html::default();
     };
@@ -76,10 +84,10 @@ pub fn RunTab() -> Html {
     html! {
         <div class="view run">
             <div class="toolbar">
-                <Player position={store.cycle.map_or(cycle, |asked| asked.min(last))} {last}
+                <Player {position} {last} barrier={breaks.barrier}
                     onseek={store.callback(Action::Seek)} unit="cycle" speeds={SPEEDS} speed={2} />
             </div>
-            <div class="toolbar"><Jumps {cycle} />{ experiments(&store, frame.mesh, tile) }</div>
+            <div class="toolbar"><breaks::Controls cycle={position} hit={breaks.hit} />{ experiments(&store, frame.mesh, tile) }</div>
             <div class="split">
                 { machine(&store, &frame, tile) }
                 if tile.is_some() || frame.trouble.is_some() {
@@ -156,47 +164,6 @@ fn experiments(store: &Store, mesh: Mesh, tile: Option<TileId>) -> Html {
 #[derive(PartialEq, Properties)]
 struct CycleProps {
     cycle: Cycle,
-}
-
-/// Buttons that run on to the hot loop, the selected line or a full queue.
-#[component]
-fn Jumps(&CycleProps { cycle }: &CycleProps) -> Html {
-    let store = use_store();
-    let asked = use_state(|| JumpQuery(None));
-    let excuse = use_state(|| None::<(Cycle, String)>);
-    let answer = use_query(JumpQuery::clone(&asked));
-    let answer = answer
-        .as_deref()
-        .cloned()
-        .flatten()
-        .filter(|jump| jump.asked == *asked);
-    use_effect_with(answer, {
-        let (store, asked, excuse) = (store.clone(), asked.setter(), excuse.setter());
-        move |answer| {
-            if let Some(jump) = answer {
-                let reached = jump.cycle.unwrap_or(cycle);
-                store.dispatch(Action::Seek(reached));
-                excuse.set(jump.excuse.clone().map(|excuse| (reached, excuse)));
-                asked.set(JumpQuery(None));
-            }
-        }
-    });
-    let go = |goal: Option<Goal>| {
-        let asked = asked.setter();
-        Callback::from(move |_| asked.set(JumpQuery(goal.map(|goal| (goal, cycle)))))
-    };
-    let line = store.selection.line;
-    html! {
-        <span class="field jumps" role="group" aria-label="Run to">
-            <span data-tip="Runs on from this cycle. Click a line of the source to be able to run to it.">{ "Run to" }</span>
-            <button onclick={go(Some(Goal::HotLoop))}>{ "Hot loop" }</button>
-            <button disabled={line.is_none()} onclick={go(line.map(|line| Goal::Break(Breakpoint::Line(line))))}>
-                { line.map_or("Line".into(), |line| format!("Line {line}")) }
-            </button>
-            <button onclick={go(Some(Goal::Break(Breakpoint::FullQueue)))}>{ "Full queue" }</button>
-            <span role="status">{ for excuse.iter().filter(|(at, _)| *at == cycle).map(|(_, excuse)| excuse.clone()) }</span>
-        </span>
-    }
 }
 
 #[component]

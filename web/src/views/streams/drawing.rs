@@ -37,15 +37,8 @@ fn centred(class: &'static str, size: Size, y: f32, text: String) -> Html {
 }
 
 fn badge(class: Classes, middle: Point, text: String, tip: String) -> Html {
-    let size = Size {
-        width: 10.0 + DIGIT_WIDTH * text.chars().count() as f32,
-        height: 17.0,
-    };
-    let corner = middle
-        + Point {
-            x: -size.width / 2.0,
-            y: -size.height / 2.0,
-        };
+    let size = Size::new(10.0 + DIGIT_WIDTH * text.chars().count() as f32, 17.0);
+    let corner = middle + Point::new(-size.width / 2.0, -size.height / 2.0);
     html! {
         <g class={classes!("stream-badge", class)} transform={moved(corner)} data-tip={tip}>
             { frame("", size, 8.5) }{ centred("", size, 9.0, text) }
@@ -184,7 +177,7 @@ impl Drawing<'_> {
         let mut x = 2.0;
         let shares = kernel.parts.iter().map(|part| {
             let width = (size.width - 4.0) * part.iterations as f32 / (kernel.repeats * record.batch) as f32;
-            let corner = Point { x, y: size.height - height - 2.0 };
+            let corner = Point::new(x, size.height - height - 2.0);
             x += width;
             let (tile, share) = (record.loads[part.partition as usize].tile, Size { width, height });
             let is_lit = running.contains(&tile) || self.selection.tile == Some(tile);

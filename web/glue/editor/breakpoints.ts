@@ -1,0 +1,44 @@
+// Breakpoints: a click on a line's number sets one, and it stays with its line through edits.
+
+import type { EditorState, Extension } from "@codemirror/state";
+import { StateEffect } from "@codemirror/state";
+import { EditorView, GutterMarker, gutterLineClass, lineNumbers } from "@codemirror/view";
+import { marks } from "./marks";
+
+export const setBreakpoints = StateEffect.define<number[]>();
+
+class Breakpoint extends GutterMarker {
+  override elementClass = "breakpoint";
+}
+
+const breakpoints = marks(setBreakpoints, (lines, doc) =>
+  lines
+    .filter((line) => line <= doc.lines)
+    .map((line) => new Breakpoint().range(doc.line(line).from)),
+);
+
+function lines(state: EditorState): number[] {
+  const found = [];
+  for (const cursor = state.field(breakpoints).iter(); cursor.value; cursor.next()) {
+    found.push(state.doc.lineAt(cursor.from).number);
+  }
+  return found;
+}
+
+/** The line numbers. `changed` is given all the lines that have a breakpoint. */
+export function breakpointGutter(changed: (lines: number[]) => void): Extension {
+  const click = ({ state }: EditorView, { from }: { from: number }) => {
+    const [clicked, before] = [state.doc.lineAt(from).number, lines(state)];
+    const others = before.filter((line) => line !== clicked);
+    changed(others.length < before.length ? others : [...before, clicked]);
+    return true;
+  };
+  return [
+    breakpoints,
+    gutterLineClass.from(breakpoints),
+    lineNumbers({ domEventHandlers: { click } }),
+    EditorView.updateListener.of(({ docChanged, state, startState }) => {
+      if (docChanged && lines(state).join() !== lines(startState).join()) changed(lines(state));
+    }),
+  ];
+}
