@@ -2,8 +2,8 @@
 
 use crate::build::quote_line;
 use crate::{Build, Request, grouped};
-use dilp_machine::{CodePoint, Imm, Origin, Printer, Site};
-use dilp_simulator::{Activity, Deadlock, Fault, Limit, Need, Outcome, Simulator, Wait};
+use dilp_machine::{CodePoint, Imm, KERNEL_COUNTER, Origin, Printer, Site};
+use dilp_simulator::{Activity, Deadlock, Fault, FaultKind, Limit, Need, Outcome, Simulator, Wait};
 
 /// The first line says what happened, and the rest where. None for an exit.
 pub(crate) fn describe(request: &Request, build: &Build, simulator: &Simulator) -> Option<String> {
@@ -24,10 +24,34 @@ pub(crate) fn describe(request: &Request, build: &Build, simulator: &Simulator) 
 /// Such as "switch 0 waits for room in $cEo, which switch 1 must drain".
 pub fn describe_wait(wait: &Wait) -> String {
     let (waiter, holder) = (wait.point.unit, wait.holder);
-    let queue = wait.queue.name_at(waiter);
     match wait.need {
-        Need::Word => format!("{waiter} waits for a word in {queue}, which {holder} must send"),
-        Need::Room => format!("{waiter} waits for room in {queue}, which {holder} must drain"),
+        Need::Word(queue) => {
+            let queue = queue.name_at(waiter);
+            format!("{waiter} waits for a word in {queue}, which {holder} must send")
+        }
+        Need::Room(queue) => {
+            let queue = queue.name_at(waiter);
+            format!("{waiter} waits for room in {queue}, which {holder} must drain")
+        }
+        Need::Signal { .. } if wait.is_idle() => {
+            format!("{waiter} is idle until {holder} gives it a kernel")
+        }
+        Need::Signal { counter, .. } if counter % KERNEL_COUNTER != holder.tile().0 => {
+            format!("{waiter} waits on its counter {counter}, which nothing signals")
+        }
+        Need::Signal {
+            counter: KERNEL_COUNTER..,
+            ..
+        } if waiter.tile().0 == 0 => {
+            format!("{waiter} waits for a kernel to finish on {holder}")
+        }
+        Need::Signal {
+            counter,
+            count,
+            wanted,
+        } => format!(
+            "{waiter} waits for its counter {counter} to go from {count} to {wanted}, which {holder} must signal"
+        ),
     }
 }
 
@@ -99,7 +123,10 @@ impl Teller<'_> {
         let stack = [(fault.point, 1)]
             .into_iter()
             .chain(calls.filter(|&(call, _)| !self.launches_loop(call, fault.point)));
-        let what = format!("fault: {}", fault.kind);
+        let mut what = format!("fault: {}", fault.kind);
+        if let FaultKind::InTransfer { queued_by, .. } = fault.kind {
+            what += &format!(" (queued at {})", self.place([queued_by].into_iter()));
+        }
         let mut lines = self.heading(stack.clone().map(|(point, _)| point), what);
         // Code that was inlined into itself gives the same frame many times over.
         let frames: Vec<_> = stack
@@ -169,7 +196,7 @@ impl Teller<'_> {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         match self
             .assembly_place(point)
-            .or_else(|| self.user_place(point))
+            .or_else(|| self.user_place(self.simulator.user_point(point)))
         {
             Some(place) => format!("`{text}` at {place}"),
             None => format!("`{text}`"),
@@ -180,15 +207,24 @@ impl Teller<'_> {
         let Deadlock { cycle, chain } = deadlock;
         let cause = match chain.last() {
             Some(last) if cycle.is_empty() => {
-                format!("{} has halted, and is still waited for", last.holder)
+                let state = match self.simulator.unit(last.holder).activity {
+                    Activity::Signal => "has no kernel to run",
+                    _ => "has halted",
+                };
+                format!("{} {state}, and is still waited for", last.holder)
             }
+            _ if let [wait] = cycle[..] => format!("{} waits for itself", wait.holder),
             _ => format!("{} units wait for one another in a circle", cycle.len()),
         };
         let what = format!(
             "deadlock in cycle {}: {cause}",
             grouped(self.simulator.now())
         );
-        let mut lines = self.heading(cycle.iter().chain(chain).map(|wait| wait.point), what);
+        let points = cycle
+            .iter()
+            .chain(chain)
+            .map(|wait| self.simulator.user_point(wait.point));
+        let mut lines = self.heading(points, what);
         let tell = |wait: &Wait| {
             format!(
                 "  {}: {}",
@@ -223,7 +259,7 @@ impl Teller<'_> {
             .units()
             .map(|unit| self.simulator.unit(unit))
             .collect();
-        units.sort_by_key(|unit| unit.activity >= Activity::Receive);
+        units.sort_by_key(|unit| unit.activity >= Activity::Dma);
         let stacks = units.iter().flat_map(|view| {
             [view.point]
                 .into_iter()

@@ -229,6 +229,11 @@ impl Instr {
         if self.sources().chain([self.dest]).any(|reg| reg > Reg::CSTO) {
             return Err("the registers are `$0` to `$31`".into());
         }
+        if matches!(self.op, Opcode::DmaWait | Opcode::Await) && self.receives() {
+            return Err(format!(
+                "`{name}` waits on registers; `move` the word from `$csti` first"
+            ));
+        }
         if self.sends() && !form.has_dest() {
             return Err(format!("`{name}` has no result to send"));
         }

@@ -1,6 +1,6 @@
 //! Where code, data and stacks lie in the one address space. Every address is below 2^31.
 
-use crate::TileId;
+use crate::{Mesh, TileId};
 
 /// The address of instruction 0, in every processor and every switch.
 pub const CODE_BASE: u32 = 0x0040_0000;
@@ -28,6 +28,12 @@ pub fn code_index(address: u32) -> Option<u32> {
 /// The first address of a tile's local memory.
 pub fn local_base(tile: TileId) -> u32 {
     LOCAL_BASE + u32::from(tile.0) * LOCAL_STRIDE
+}
+
+/// The tile whose local memory, or the unmapped space after it, holds an address.
+pub fn local_tile(mesh: Mesh, address: u32) -> Option<TileId> {
+    mesh.tiles()
+        .nth((address.checked_sub(LOCAL_BASE)? / LOCAL_STRIDE) as usize)
 }
 
 /// The first address above a tile's stack, which `$29` holds at the start.

@@ -68,7 +68,7 @@ parameters! {
     row_load = 12, 0..=1000, "Cycles to load one row of a configuration from memory";
     cached_load = 5, 0..=1000, "Cycles to load a whole configuration from the cache";
     local_bytes = 256 << 10, 1 << 10..=1 << 20, "Bytes of local memory on each tile of the SVM";
-    dma_latency = 200, 0..=100_000, "Cycles from queueing a transfer until it can start to move";
+    dma_latency = 200, 1..=100_000, "Cycles from queueing a transfer until it can start to move";
     dma_width = 8, 1..=256, "Contiguous bytes that a DMA engine moves in a cycle";
     dma_ports = 4, 1..=64, "DMA engines that main memory serves in a cycle";
     dma_pending = 8, 1..=64, "Transfers that a DMA engine holds at once";

@@ -4,43 +4,25 @@ use dilp_machine::{CodePoint, Cycle, Program};
 use serde::{Deserialize, Serialize};
 use std::ops::{AddAssign, Index, IndexMut, Sub};
 
-macro_rules! activities {
-    ($($variant:ident $name:literal $definition:literal;)*) => {
-        /// What a unit does in one cycle. Where several stalls hold, the first here is counted.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub enum Activity {
-            $(#[doc = $definition] #[serde(rename = $name)] $variant,)*
-        }
-
-        impl Activity {
-            pub const COUNT: usize = [$($name),*].len();
-            pub const ALL: [Activity; Self::COUNT] = [$(Self::$variant),*];
-
-            pub fn name(self) -> &'static str {
-                [$($name),*][self as usize]
-            }
-
-            pub fn definition(self) -> &'static str {
-                [$($definition),*][self as usize]
-            }
-        }
-    };
-}
-
-activities! {
-    Busy "busy" "An instruction issues.";
-    Transfer "transfer" "An `mtc2` or `mfc2` issues, and moves a word to or from the coprocessor.";
-    Branch "branch" "Lost to a wrongly predicted branch, or to a jump through a register.";
-    Remote "remote" "Blocked on a remote load or store.";
-    Syscall "syscall" "Blocked on input, output or a mathematical function.";
-    Array "array" "Waiting while a data path runs on the reconfigurable array.";
-    Reconfiguration "reconfiguration" "Waiting while the array loads a configuration.";
-    Jitter "jitter" "Held at random, as a cache miss would hold it.";
-    Operand "operand" "Waiting for the result of an earlier instruction on the same tile.";
-    Divider "divider" "Waiting for the divider, which takes one division at a time.";
-    Receive "receive" "Waiting for a word to arrive in a queue.";
-    Send "send" "Waiting for room in a full queue.";
-    Halted "halted" "Halted, or never given any code.";
+terms! {
+    /// What a unit does in one cycle. Where several stalls hold, the first here is counted.
+    Activity {
+        Busy "busy" "An instruction issues.";
+        Transfer "transfer" "An `mtc2` or `mfc2` issues, and moves a word to or from the coprocessor.";
+        Branch "branch" "Lost to a wrongly predicted branch, or to a jump through a register.";
+        Remote "remote" "Blocked on a remote load or store.";
+        Syscall "syscall" "Blocked on input, output or a mathematical function.";
+        Array "array" "Waiting while a data path runs on the reconfigurable array.";
+        Reconfiguration "reconfiguration" "Waiting while the array loads a configuration.";
+        Jitter "jitter" "Held at random, as a cache miss would hold it.";
+        Operand "operand" "Waiting for the result of an earlier instruction on the same tile.";
+        Divider "divider" "Waiting for the divider, which takes one division at a time.";
+        Dma "dma" "Waiting for a transfer to be done, or for room among the DMA engine's pending ones.";
+        Signal "signal" "Waiting for signals to raise one of the tile's counters.";
+        Receive "receive" "Waiting for a word to arrive in a queue.";
+        Send "send" "Waiting for room in a full queue.";
+        Halted "halted" "Halted, or never given any code.";
+    }
 }
 
 /// Cycles by activity.

@@ -74,7 +74,7 @@ impl Image {
         };
         for (tile, code) in program.mesh.tiles().zip(&program.tiles) {
             let unit = Unit::Processor(tile);
-            let processor = decode(unit, &code.processor, Decoded::END, |instr| {
+            let mut processor = decode(unit, &code.processor, Decoded::END, |instr| {
                 program.admit(instr)?;
                 if let (Opcode::Cop2, Imm::Int(path)) = (instr.op, instr.imm)
                     && path as usize >= program.paths.len()
@@ -87,6 +87,12 @@ impl Image {
                     &machine,
                 ))
             })?;
+            if program.svm {
+                let turns = crate::duty::turns(&program, tile);
+                for (op, duty) in processor.iter_mut().zip(turns) {
+                    op.take_up(duty);
+                }
+            }
             let unit = Unit::Switch(tile);
             let switch = decode(unit, &code.switch, Step::end(), |instr| {
                 instr.validate(program.mesh, tile)?;
@@ -151,6 +157,10 @@ impl Image {
         stack_top(tile) - self.machine.stack_bytes..stack_top(tile)
     }
 
+    pub fn local(&self, tile: TileId) -> std::ops::Range<u32> {
+        local_base(tile)..local_base(tile) + self.machine.local_bytes
+    }
+
     /// Memory as a run finds it.
     pub fn memory(&self) -> Memory {
         let objects = || self.program.data.values().zip(&self.addresses);
@@ -163,11 +173,18 @@ impl Image {
             range: self.stack(tile),
             home: Home::Tile(tile),
         });
-        let mut memory = Memory::new(mesh, data.chain(stacks).collect());
+        let locals = mesh
+            .tiles()
+            .filter(|_| self.program.svm)
+            .map(|tile| Region {
+                range: self.local(tile),
+                home: Home::Tile(tile),
+            });
+        let mut memory = Memory::new(mesh, data.chain(stacks).chain(locals).collect());
         for (data, &start) in objects() {
-            memory.initialise(start, &data.bytes);
+            memory.overwrite(start, &data.bytes);
             for pointer in &data.pointers {
-                memory.initialise(
+                memory.overwrite(
                     start + pointer.offset,
                     &self.resolve(pointer.address).to_le_bytes(),
                 );

@@ -1,8 +1,9 @@
 //! What can be seen of a simulator between two cycles.
 
 use crate::pace::{Gates, Pace};
-use crate::{Activity, Outcome, QueueId, Simulator, Tally};
-use dilp_machine::host::{Host, Memory};
+use crate::run::Counts;
+use crate::{Activity, Duty, EngineActivity, Outcome, QueueId, Simulator, Tally, Transfer, Usage};
+use dilp_machine::host::Host;
 use dilp_machine::{Address, CodePoint, Cycle, DataId, Program, Reg, Symbol, TileId, Unit};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,16 @@ pub struct QueueView {
     pub words: Vec<Word>,
     /// Every word put in so far, those still here included.
     pub carried: u64,
+}
+
+/// What a DMA engine does in the cycle about to run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EngineView {
+    pub activity: EngineActivity,
+    /// Oldest first.
+    pub pending: Vec<Transfer>,
+    /// The cycles in which the oldest has been served.
+    pub served: Cycle,
 }
 
 /// The contents of a register or of a queue's slot.
@@ -60,8 +71,11 @@ impl Simulator {
     pub(crate) fn gates(&self, unit: Unit) -> Gates {
         let (tile, pc) = (unit.tile().index(), self.pace(unit).pc as usize);
         match unit {
-            Unit::Processor(_) => self.state.processors[tile]
-                .gates(&self.image.processors[tile][pc], &self.state.network),
+            Unit::Processor(_) => self.state.processors[tile].gates(
+                &self.image.processors[tile][pc],
+                &self.state.network,
+                &self.state.engines,
+            ),
             Unit::Switch(_) => self.image.switches[tile][pc].gates(&self.state.network),
         }
     }
@@ -99,8 +113,83 @@ impl Simulator {
         let open = focus
             .opened
             .as_ref()
-            .map(|opened| self.tally(unit) - opened[unit.index()]);
-        open.into_iter().chain([focus.closed[unit.index()]]).sum()
+            .map(|opened| self.tally(unit) - opened.tallies[unit.index()]);
+        open.into_iter()
+            .chain([focus.closed.tallies[unit.index()]])
+            .sum()
+    }
+
+    /// The tiles that have a DMA engine: all under `.target svm`, and otherwise none.
+    pub fn engines(&self) -> impl Iterator<Item = TileId> + Clone + use<> {
+        self.program()
+            .mesh
+            .tiles()
+            .take(self.state.engines.tiles.len())
+    }
+
+    /// For one of [`Simulator::engines`].
+    pub fn engine(&self, tile: TileId) -> EngineView {
+        let pending = &self.state.engines.tiles[tile.index()].pending;
+        EngineView {
+            activity: self.state.engines.activity(tile),
+            pending: pending.iter().map(|pending| pending.transfer).collect(),
+            served: pending
+                .front()
+                .map_or(0, |oldest| oldest.transfer.beats - oldest.left),
+        }
+    }
+
+    /// For one of [`Simulator::engines`].
+    pub fn counters(&self, tile: TileId) -> &[u32] {
+        &self.state.engines.tiles[tile.index()].counters
+    }
+
+    /// The duty of a processor's next instruction.
+    fn next_duty(&self, tile: TileId) -> Duty {
+        let processor = &self.state.processors[tile.index()];
+        let op = &self.image.processors[tile.index()][processor.pace.pc as usize];
+        op.duty.unwrap_or(processor.duties.duty)
+    }
+
+    /// What a processor serves in the cycle about to run.
+    pub fn duty(&self, tile: TileId) -> Duty {
+        let processor = &self.state.processors[tile.index()];
+        match self.unit(Unit::Processor(tile)).activity {
+            Activity::Dma | Activity::Signal => Duty::Synchronisation,
+            Activity::Halted => Duty::Halted,
+            _ if processor.pace.next > self.now() => processor.duties.duty,
+            _ => self.next_duty(tile),
+        }
+    }
+
+    /// What one of [`Simulator::engines`] and its processor did with each cycle so far.
+    pub fn usage(&self, tile: TileId) -> Usage {
+        let processor = &self.state.processors[tile.index()];
+        let tally = self.tally(Unit::Processor(tile));
+        let blocked = tally[Activity::Dma] + tally[Activity::Signal];
+        let issued = processor.pace.next.min(self.now()) - processor.pace.blocked();
+        let mut usage = processor.duties.read(issued);
+        usage[self.next_duty(tile)] += self.now() - issued - blocked - tally[Activity::Halted];
+        usage[Duty::Synchronisation] += blocked;
+        usage[Duty::Halted] += tally[Activity::Halted];
+        usage + self.state.engines.tiles[tile.index()].usage
+    }
+
+    /// The same for the cycles in which the focus was active.
+    pub fn focus_usage(&self, tile: TileId) -> Usage {
+        let focus = &self.state.focus;
+        let open = |opened: &Counts| self.usage(tile) - opened.usage[tile.index()];
+        focus.closed.usage[tile.index()] + focus.opened.as_ref().map(open).unwrap_or_default()
+    }
+
+    /// The instruction that a unit stands at, or the call of the user's that led there.
+    pub fn user_point(&self, point: CodePoint) -> CodePoint {
+        match point.unit {
+            Unit::Processor(tile) => {
+                self.state.processors[tile.index()].user_point(self.program(), point.index)
+            }
+            Unit::Switch(_) => point,
+        }
     }
 
     /// The cycle in which the focus was first entered.
@@ -171,11 +260,10 @@ impl Simulator {
 
     /// The four bytes at an address, and the home of the first: none for a constant.
     pub fn peek(&mut self, address: u32) -> Option<(i32, Option<TileId>)> {
-        let mut bytes = [0; 4];
-        self.memory.read(address, &mut bytes).ok()?;
-        Some((
-            i32::from_le_bytes(bytes),
-            self.memory.check(None, address).ok()?,
-        ))
+        let (end, mut bytes) = (address.checked_add(4)?, Vec::new());
+        let home = self.memory.check(None, address).ok()?;
+        self.memory.check(None, end - 1).ok()?;
+        self.memory.append(address..end, &mut bytes);
+        Some((i32::from_le_bytes(bytes.try_into().ok()?), home))
     }
 }

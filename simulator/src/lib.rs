@@ -4,8 +4,13 @@
 //! is the latest of a few numbers, the order of units within a cycle does not matter, and a unit
 //! that waits for another sleeps at no cost.
 
+#[macro_use]
+mod terms;
+
 mod activity;
 mod array;
+mod dma;
+mod duty;
 mod image;
 mod inspect;
 mod memory;
@@ -19,8 +24,10 @@ mod waits;
 
 pub use activity::{Activity, Profile, Tally};
 pub use array::PathUse;
+pub use dma::{Deed, Entry, Journal, Pieces, Transfer, TransferKind};
+pub use duty::{Duty, EngineActivity, Usage};
 pub use image::LoadError;
-pub use inspect::{QueueView, UnitView, Word};
+pub use inspect::{EngineView, QueueView, UnitView, Word};
 pub use network::QueueId;
 pub use outcome::{Fault, FaultKind, Limit, Outcome};
 pub use run::{Checkpoint, Config, Pause, Simulator};

@@ -5,21 +5,35 @@ use dilp_machine::{Cycle, Unit};
 use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// The cycles from which each condition for a unit's next instruction holds.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Gates {
     pub operand: Cycle,
-    pub divider: Cycle,
+    /// A divider, the DMA engine or a counter, and what waiting for it is called.
+    pub resource: (Activity, Cycle),
     pub receive: Cycle,
     pub send: Cycle,
     /// Never, at the end of the code.
     pub code: Cycle,
 }
 
+impl Default for Gates {
+    #[inline(always)]
+    fn default() -> Gates {
+        Gates {
+            operand: 0,
+            resource: (Activity::Divider, 0),
+            receive: 0,
+            send: 0,
+            code: 0,
+        }
+    }
+}
+
 impl Gates {
     #[inline(always)]
     pub fn open(&self) -> Cycle {
         self.operand
-            .max(self.divider)
+            .max(self.resource.1)
             .max(self.receive)
             .max(self.send)
             .max(self.code)
@@ -29,7 +43,7 @@ impl Gates {
     fn by_cause(&self) -> [(Activity, Cycle); 5] {
         [
             (Activity::Operand, self.operand),
-            (Activity::Divider, self.divider),
+            self.resource,
             (Activity::Receive, self.receive),
             (Activity::Send, self.send),
             (Activity::Halted, self.code),
@@ -100,6 +114,11 @@ impl Pace {
         });
         self.hold(Activity::Jitter, hold, pc, charged);
         self.next_jitter = self.next + gap;
+    }
+
+    /// The cycles before `next` in which it was blocked on a transfer or a counter.
+    pub fn blocked(&self) -> Cycle {
+        self.spent[Activity::Dma] + self.spent[Activity::Signal]
     }
 
     /// What the unit does in cycle `now`, which has not yet run.

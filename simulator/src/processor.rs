@@ -1,10 +1,12 @@
 //! A tile's processor: in order, one instruction a cycle, each waiting for its sources.
 
+use crate::dma::{Engines, Order};
+use crate::duty::DutyClock;
 use crate::image::Image;
 use crate::memory::{Memory, Refusal};
 use crate::network::{Network, QueueId};
 use crate::pace::{Gates, Pace};
-use crate::{Activity, FaultKind, NEVER, Tally, Word};
+use crate::{Activity, Deed, Duty, FaultKind, Journal, NEVER, Tally, Word};
 use dilp_machine::array::{COPROCESSOR_REGISTERS, PathId};
 use dilp_machine::host::{Host, Stop};
 use dilp_machine::*;
@@ -26,6 +28,8 @@ pub(crate) struct Decoded {
     receives: bool,
     sends: bool,
     service: Option<Service>,
+    /// Set where the instruction before may have had another.
+    pub duty: Option<Duty>,
     latency: u16,
     imm: i32,
 }
@@ -40,6 +44,7 @@ impl Decoded {
         receives: false,
         sends: false,
         service: None,
+        duty: None,
         latency: 0,
         imm: 0,
     };
@@ -47,7 +52,10 @@ impl Decoded {
     pub fn new(instr: &Instr, imm: i32, machine: &Machine) -> Decoded {
         let (form, class) = (instr.op.form(), instr.op.class());
         let (receives, sends) = (instr.receives(), instr.sends());
-        let waits = matches!(class, Class::Divide | Class::FloatDivide | Class::Syscall);
+        let waits = matches!(
+            class,
+            Class::Divide | Class::FloatDivide | Class::Syscall | Class::Dma
+        );
         Decoded {
             opcode: instr.op,
             dest: if instr.dest == Reg::ZERO {
@@ -65,9 +73,15 @@ impl Decoded {
             } else {
                 None
             },
+            duty: None,
             latency: machine.latency(class) as u16,
             imm,
         }
+    }
+
+    pub fn take_up(&mut self, duty: Option<Duty>) {
+        self.duty = duty;
+        self.gated |= duty.is_some();
     }
 
     fn is_end(&self) -> bool {
@@ -86,7 +100,8 @@ pub(crate) struct Processor {
     pub calls: Vec<u32>,
     /// How many calls were open outside the focus function, while it runs.
     pub focus_depth: Option<usize>,
-    /// How many of its instructions were `mtc2` or `mfc2`.
+    pub duties: DutyClock,
+    /// How many of its instructions moved a word to or from the reconfigurable array.
     pub transfers: Cycle,
     /// What `mtc2` writes and `mfc2` reads.
     pub coprocessor: [i32; COPROCESSOR_REGISTERS],
@@ -98,12 +113,16 @@ pub(crate) struct World<'a> {
     pub network: &'a mut Network,
     pub memory: &'a mut Memory,
     pub host: &'a mut Host,
+    pub engines: &'a mut Engines,
+    pub journal: &'a mut Journal,
     /// Set by an instruction that the run as a whole must hear of.
     pub event: Option<Event>,
 }
 
 pub(crate) enum Event {
     FocusChanged,
+    /// A transfer or a signal may be on its way.
+    Ordered,
     PathStarted(PathId),
     Fault(FaultKind),
     Stop(Stop),
@@ -134,6 +153,7 @@ impl Processor {
             float_divider_free: 0,
             calls: Vec::new(),
             focus_depth: None,
+            duties: DutyClock::START,
             transfers: 0,
             coprocessor: [0; COPROCESSOR_REGISTERS],
         }
@@ -150,7 +170,7 @@ impl Processor {
     }
 
     #[inline(always)]
-    pub fn gates(&self, op: &Decoded, network: &Network) -> Gates {
+    pub fn gates(&self, op: &Decoded, network: &Network, engines: &Engines) -> Gates {
         let operand = self.register(op.a).ready.max(self.register(op.b).ready);
         let mut gates = Gates {
             operand,
@@ -163,8 +183,9 @@ impl Processor {
             gates.send = network.queues[QueueId::Send(self.tile).index()].writable;
         }
         match op.opcode.class() {
-            Class::Divide => gates.divider = self.divider_free,
-            Class::FloatDivide => gates.divider = self.float_divider_free,
+            Class::Divide => gates.resource.1 = self.divider_free,
+            Class::FloatDivide => gates.resource.1 = self.float_divider_free,
+            Class::Dma => gates.resource = self.order(op).gate(engines),
             Class::Halt if op.is_end() => gates.code = NEVER,
             Class::Syscall => {
                 let count = op
@@ -183,6 +204,47 @@ impl Processor {
         gates
     }
 
+    /// An instruction of [`Class::Dma`], with its sources as they stand.
+    #[inline(always)]
+    pub fn order(&self, op: &Decoded) -> Order {
+        Order {
+            tile: self.tile,
+            opcode: op.opcode,
+            a: self.register(op.a).value as i32,
+            b: self.register(op.b).value as i32,
+        }
+    }
+
+    /// The instruction at `index` if it serves a line of the user's, or else the innermost open
+    /// call that does, if there is one.
+    pub fn user_point(&self, program: &Program, index: u32) -> CodePoint {
+        const DEEPEST: usize = 8;
+        let point = |index| CodePoint {
+            unit: Unit::Processor(self.tile),
+            index,
+        };
+        let calls = self.calls.iter().rev().take(DEEPEST).copied();
+        let mut points = [index].into_iter().chain(calls).map(point);
+        points
+            .find(|&point| program.user_line(point).is_some())
+            .unwrap_or(point(index))
+    }
+
+    /// The instruction at `pc`, whose stalls start at `since`, has another duty than the last.
+    #[cold]
+    fn turn(&mut self, duty: Duty, pc: u32, since: Cycle, journal: &mut Journal) {
+        let last = self.duties;
+        if last.duty == Duty::Work && since - last.since >= Journal::SHORTEST_WORK {
+            let point = CodePoint {
+                unit: Unit::Processor(self.tile),
+                index: last.entry,
+            };
+            journal.add(last.since, point, Deed::Work { until: since });
+        }
+        self.duties
+            .turn(duty, pc, since, since - self.pace.blocked());
+    }
+
     /// Issues the instructions that fall before `limit`, and gives the cycle of the last. Stops
     /// sooner when one of them concerns another unit, or sets an event.
     #[inline(always)]
@@ -197,10 +259,15 @@ impl Processor {
                 .max(self.register(op.a).ready)
                 .max(self.register(op.b).ready);
             if op.gated {
-                let gates = self.gates(op, world.network);
+                let gates = self.gates(op, world.network, world.engines);
                 now = now.max(gates.open());
                 if now >= limit {
                     break now;
+                }
+                if let Some(duty) = op.duty
+                    && duty != self.duties.duty
+                {
+                    self.turn(duty, pc, next, world.journal);
                 }
                 gates.charge(next, now, |cause, cycles| {
                     self.stall(cause, cycles, charged)
@@ -324,7 +391,7 @@ impl Processor {
                 self.pace.pc = target;
                 Ok((Activity::Branch, world.image.machine.branch_penalty.into()))
             }
-            Effect::Refused(refusal) => Err(self.refused(world.image, self.address(op), refusal)),
+            Effect::Refused(refusal) => Err(self.refused(world, self.address(op), refusal)),
             _ => self.execute_slowly(op, world),
         };
         match outcome {
@@ -343,7 +410,8 @@ impl Processor {
         }
     }
 
-    fn refused(&self, image: &Image, address: u32, refusal: Refusal) -> Event {
+    fn refused(&self, world: &World, address: u32, refusal: Refusal) -> Event {
+        let image = world.image;
         let stack_pointer = self.register(Reg::STACK).value as u32;
         // A frame may be so large that it reaches past the unmapped space below the stack.
         let below = image.data_end()..image.stack(self.tile).start;
@@ -351,7 +419,7 @@ impl Processor {
         Event::Fault(if overrun {
             FaultKind::StackFull
         } else {
-            FaultKind::of_access(image, self.tile, address, refusal)
+            FaultKind::of_access(image, world.memory, self.tile, address, refusal)
         })
     }
 
@@ -380,11 +448,12 @@ impl Processor {
             }
             Class::RemoteLoad | Class::RemoteStore => match self.remote(op, now, world) {
                 Ok(cycles) => Ok((Activity::Remote, cycles - 1)),
-                Err(refusal) => Err(self.refused(world.image, self.address(op), refusal)),
+                Err(refusal) => Err(self.refused(world, self.address(op), refusal)),
             },
             Class::Coprocessor => {
                 let number = op.imm.cast_unsigned();
-                self.transfers += Cycle::from(op.opcode != Opcode::Cop2);
+                self.transfers +=
+                    Cycle::from(op.opcode != Opcode::Cop2 && !world.image.program.svm);
                 match op.opcode {
                     Opcode::Mtc2 => self.coprocessor[number as usize] = a as i32,
                     Opcode::Mfc2 => {
@@ -393,6 +462,18 @@ impl Processor {
                     }
                     _ => world.event = Some(Event::PathStarted(PathId::from_u32(number))),
                 }
+                Ok(NO_HOLD)
+            }
+            Class::Dma => {
+                let point = self.user_point(&world.image.program, self.pace.pc - 1);
+                let result = self.order(op).issue(&self.coprocessor, point, now, world);
+                self.deliver(
+                    op,
+                    result.map_err(Event::Fault)?.bits(),
+                    now + 1,
+                    world.network,
+                );
+                world.event = Some(Event::Ordered);
                 Ok(NO_HOLD)
             }
             Class::Jump => {
@@ -450,8 +531,8 @@ impl Processor {
                 .call(service, &args, world.memory, now)
                 .map_err(|stop| match stop {
                     Stop::BadAddress(address) => {
-                        let refusal = world.memory.check(None, address).err();
-                        self.refused(world.image, address, refusal.unwrap_or(Refusal::Constant))
+                        let refusal = world.memory.check_store(None, address).err();
+                        self.refused(world, address, refusal.unwrap_or(Refusal::Constant))
                     }
                     stop => Event::Stop(stop),
                 })?;

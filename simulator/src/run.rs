@@ -2,12 +2,13 @@
 //! decides how the run ends.
 
 use crate::array::Array;
+use crate::dma::Engines;
 use crate::image::Image;
 use crate::memory::{Contents, Memory};
 use crate::network::{Network, Units};
 use crate::processor::{Event, Processor, World};
 use crate::switch::Switch;
-use crate::{Fault, FaultKind, Limit, LoadError, NEVER, Outcome, Profile, Tally};
+use crate::{Fault, FaultKind, Journal, Limit, LoadError, NEVER, Outcome, Profile, Tally, Usage};
 use dilp_machine::host::{Host, Stop};
 use dilp_machine::{CodePoint, Cycle, Machine, Origin, Program, TileId, Unit};
 use std::rc::Rc;
@@ -49,6 +50,7 @@ pub(crate) struct State {
     pub switches: Vec<Switch>,
     pub network: Network,
     pub array: Array,
+    pub engines: Engines,
     pub host: Host,
     pub focus: Focus,
     pub outcome: Option<Outcome>,
@@ -59,12 +61,20 @@ pub(crate) struct State {
 /// Each unit's cycles while the focus was active.
 #[derive(Clone)]
 pub(crate) struct Focus {
-    /// By unit, over the spans that have ended.
-    pub closed: Vec<Tally>,
-    /// By unit, its whole tally when the present span began.
-    pub opened: Option<Vec<Tally>>,
+    /// Over the spans that have ended.
+    pub closed: Counts,
+    /// Over the whole run, when the present span began.
+    pub opened: Option<Counts>,
     /// When the first span began.
     pub first: Option<Cycle>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Counts {
+    /// By unit.
+    pub tallies: Vec<Tally>,
+    /// By tile, under `.target svm`.
+    pub usage: Vec<Usage>,
 }
 
 /// A moment of a run to come back to. It shares memory with the run until that is written.
@@ -89,6 +99,7 @@ pub struct Simulator {
     pub(crate) state: State,
     pub(crate) memory: Memory,
     pub(crate) profile: Profile,
+    journal: Journal,
     max_cycles: Cycle,
 }
 
@@ -98,7 +109,15 @@ impl Simulator {
         let mesh = image.program.mesh;
         let mut awake = Units::default();
         mesh.units().for_each(|unit| awake.add(Units::of(unit)));
-        let zeros = vec![Tally::default(); mesh.units().count()];
+        let engines = if image.program.svm {
+            mesh.tile_count()
+        } else {
+            0
+        };
+        let zeros = Counts {
+            tallies: vec![Tally::default(); mesh.units().count()],
+            usage: vec![Usage::default(); engines],
+        };
         let starts_in_focus = image.focus.is_none_or(|entry| entry.index == 0);
         let state = State {
             now: 0,
@@ -112,6 +131,7 @@ impl Simulator {
                 .collect(),
             network: Network::new(mesh, &config.machine),
             array: Array::default(),
+            engines: Engines::new(engines, &config.machine),
             host,
             focus: Focus {
                 opened: starts_in_focus.then(|| zeros.clone()),
@@ -124,19 +144,21 @@ impl Simulator {
         Ok(Simulator {
             memory: image.memory(),
             profile: Profile::new(&image.program),
+            journal: Journal::new(),
             image: Rc::new(image),
             state,
             max_cycles: config.max_cycles.min(NEVER / 2),
         })
     }
 
-    /// A second simulator at the same moment, with an empty profile.
+    /// A second simulator at the same moment, with an empty profile, that keeps no journal.
     pub fn fork(&self) -> Simulator {
         Simulator {
             image: self.image.clone(),
             state: self.state.clone(),
             memory: self.memory.clone(),
             profile: Profile::new(&self.image.program),
+            journal: Journal::default(),
             max_cycles: self.max_cycles,
         }
     }
@@ -164,7 +186,7 @@ impl Simulator {
         }
     }
 
-    /// Goes to a checkpoint of the same run. The profile is left as it is.
+    /// Goes to a checkpoint of the same run. The profile and the journal are left as they are.
     pub fn restore(&mut self, checkpoint: &Checkpoint) {
         self.state = checkpoint.state.clone();
         self.memory.restore(&checkpoint.contents);
@@ -172,6 +194,10 @@ impl Simulator {
 
     pub fn profile(&self) -> &Profile {
         &self.profile
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.journal
     }
 
     /// Runs to the end; an input that is still open ends where it stands.
@@ -191,9 +217,14 @@ impl Simulator {
         while self.state.outcome.is_none() {
             let in_array = self.state.array.activity().is_some();
             let halted = self.all_halted().filter(|_| !in_array);
+            let asleep = !in_array && self.state.awake == Units::default();
+            let next_event = self.state.engines.next_event;
+            let stuck =
+                (asleep && halted.is_none() && next_event == NEVER).then(|| self.last_hold());
+            let stop = until.min(next_event).min(halted.or(stuck).unwrap_or(NEVER));
             if halted.is_some_and(|cycle| cycle <= self.state.now) {
                 self.state.outcome = Some(Outcome::Exit(0));
-            } else if halted.is_none() && !in_array && self.state.awake == Units::default() {
+            } else if stuck.is_some_and(|cycle| cycle <= self.state.now) {
                 self.state.outcome = Some(Outcome::Deadlock(self.waits_from(None)));
             } else if self.state.now >= self.max_cycles {
                 self.state.outcome = Some(Outcome::Limit(Limit::Cycles));
@@ -201,17 +232,35 @@ impl Simulator {
                 return Pause::Reached;
             } else if in_array {
                 self.run_array(until);
-            } else if self.state.awake == Units::default() {
-                self.state.now = until.min(halted.unwrap_or(NEVER));
-            } else if let Some((unit, event)) = self.run_cycles(until.min(halted.unwrap_or(NEVER)))
-            {
+            } else if asleep {
+                self.state.now = stop;
+            } else if let Some((unit, event)) = self.run_cycles(stop) {
+                self.run_engines();
                 if matches!(event, Event::Stop(Stop::NeedsInput)) {
                     return Pause::NeedsInput;
                 }
                 self.handle(unit, event);
             }
+            self.run_engines();
         }
         Pause::Ended
+    }
+
+    /// Brings the DMA engines and the signals up to the present, and wakes those they concern.
+    fn run_engines(&mut self) {
+        let state = &mut self.state;
+        if self.image.program.svm {
+            state.awake.processors |=
+                state
+                    .engines
+                    .advance(state.now, &mut self.memory, &mut self.journal);
+        }
+    }
+
+    /// The cycle by which each unit is past its last instruction's hold, and so stands at its wait.
+    fn last_hold(&self) -> Cycle {
+        let units = self.image.program.mesh.units();
+        units.map(|unit| self.pace(unit).next).max().unwrap_or(0)
     }
 
     /// The cycle by which every processor has halted, once each is at the end of its code.
@@ -229,6 +278,7 @@ impl Simulator {
             processors,
             switches,
             network,
+            engines,
             host,
             focus,
             awake,
@@ -240,6 +290,8 @@ impl Simulator {
             network,
             memory: &mut self.memory,
             host,
+            engines,
+            journal: &mut self.journal,
             event: None,
         };
         let profile = self.profile.table(focus.opened.is_some());
@@ -256,10 +308,12 @@ impl Simulator {
                         .run(&mut world, &mut profile[unit.index()], limit)
                         .max(*now);
                     if let Some(event) = world.event.take() {
-                        if !matches!(event, Event::FocusChanged) {
-                            return Some((unit, event));
+                        match event {
+                            Event::Ordered => {}
+                            Event::FocusChanged => found = Some((unit, event)),
+                            _ => return Some((unit, event)),
                         }
-                        (found, leave) = (Some((unit, event)), true);
+                        leave = true;
                     }
                     if processor.pace.wake == NEVER {
                         awake.processors &= !(1 << tile.0);
@@ -299,6 +353,7 @@ impl Simulator {
     pub(crate) fn handle(&mut self, unit: Unit, event: Event) {
         let outcome = match event {
             Event::FocusChanged => return self.change_focus(unit.tile()),
+            Event::Ordered => return,
             Event::PathStarted(path) => return self.start_array(path),
             Event::Fault(kind) => Outcome::Fault(self.fault(unit, kind)),
             Event::Stop(Stop::Abort(message)) => {
@@ -312,16 +367,25 @@ impl Simulator {
     }
 
     fn change_focus(&mut self, tile: TileId) {
-        let units = self.image.program.mesh.units();
+        let counts = |tally: fn(&Simulator, Unit) -> Tally,
+                      usage: fn(&Simulator, TileId) -> Usage| Counts {
+            tallies: self
+                .program()
+                .mesh
+                .units()
+                .map(|unit| tally(self, unit))
+                .collect(),
+            usage: self.engines().map(|tile| usage(self, tile)).collect(),
+        };
         if self.state.processors[tile.index()].focus_depth.is_none() {
             self.state.focus = Focus {
-                closed: units.map(|unit| self.focus_tally(unit)).collect(),
+                closed: counts(Simulator::focus_tally, Simulator::focus_usage),
                 opened: None,
                 first: self.state.focus.first,
             };
         } else if self.state.focus.opened.is_none() {
+            self.state.focus.opened = Some(counts(Simulator::tally, Simulator::usage));
             self.state.focus.first.get_or_insert(self.state.now);
-            self.state.focus.opened = Some(units.map(|unit| self.tally(unit)).collect());
         }
     }
 
@@ -368,7 +432,7 @@ impl Simulator {
 }
 
 /// The tiles whose bits are set.
-fn tiles(mut set: u64) -> impl Iterator<Item = TileId> {
+pub(crate) fn tiles(mut set: u64) -> impl Iterator<Item = TileId> {
     std::iter::from_fn(move || {
         let tile = (set != 0).then(|| TileId(set.trailing_zeros() as u8));
         set &= set.wrapping_sub(1);

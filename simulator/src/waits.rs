@@ -1,7 +1,7 @@
 //! The waits/holds graph: who waits for whom, and the cycle or chain in it that stops a run.
 
 use crate::{NEVER, QueueId, Simulator};
-use dilp_machine::{CodePoint, TileId, Unit};
+use dilp_machine::{CodePoint, KERNEL_COUNTER, TileId, Unit, counter_source};
 use petgraph::algo::astar;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Bfs, Walker};
@@ -11,9 +11,24 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 pub enum Need {
     /// The queue is empty.
-    Word,
+    Word(QueueId),
     /// The queue is full.
-    Room,
+    Room(QueueId),
+    /// One of the tile's counters holds less than is wanted.
+    Signal {
+        counter: u8,
+        count: u32,
+        wanted: u32,
+    },
+}
+
+impl Need {
+    pub fn queue(self) -> Option<QueueId> {
+        match self {
+            Need::Word(queue) | Need::Room(queue) => Some(queue),
+            Need::Signal { .. } => None,
+        }
+    }
 }
 
 /// An instruction that cannot issue until another unit moves.
@@ -21,9 +36,22 @@ pub enum Need {
 pub struct Wait {
     pub point: CodePoint,
     pub need: Need,
-    pub queue: QueueId,
-    /// The unit at the queue's other end, which holds what is waited for.
+    /// The unit at the queue's other end, or the counter's [`counter_source`]. Where the mesh has
+    /// no such tile, it is the waiter.
     pub holder: Unit,
+}
+
+impl Wait {
+    /// Whether this is a worker that has nothing to do until the master gives it a kernel.
+    pub fn is_idle(&self) -> bool {
+        matches!(
+            self.need,
+            Need::Signal {
+                counter: KERNEL_COUNTER,
+                ..
+            }
+        ) && self.point.unit != self.holder
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +66,7 @@ pub struct Deadlock {
 type Graph = DiGraph<Unit, Wait>;
 
 impl Simulator {
-    /// Every wait on an empty or a full queue, at this moment.
+    /// Every wait on an empty or a full queue or on a counter, at this moment.
     pub fn waits(&self) -> Vec<Wait> {
         let mesh = self.program().mesh;
         let mut waits = Vec::new();
@@ -50,16 +78,19 @@ impl Simulator {
                 unit,
                 index: self.pace(unit).pc,
             };
-            let mut add = |need, queue: QueueId| {
-                let state = &self.state.network.queues[queue.index()];
+            let mut add = |need| {
+                let state = |queue: QueueId| &self.state.network.queues[queue.index()];
                 let (open, holder) = match need {
-                    Need::Word => (state.readable, queue.writer()),
-                    Need::Room => (state.writable, queue.reader(mesh)),
+                    Need::Word(queue) => (state(queue).readable, queue.writer()),
+                    Need::Room(queue) => (state(queue).writable, queue.reader(mesh)),
+                    Need::Signal { counter, .. } => (
+                        NEVER,
+                        counter_source(mesh, counter).map_or(unit, Unit::Processor),
+                    ),
                 };
                 waits.extend((open == NEVER).then_some(Wait {
                     point,
                     need,
-                    queue,
                     holder,
                 }));
             };
@@ -70,18 +101,28 @@ impl Simulator {
                         continue;
                     };
                     if noted.instr.receives() {
-                        add(Need::Word, QueueId::Receive(tile));
+                        add(Need::Word(QueueId::Receive(tile)));
                     }
                     if noted.instr.sends() {
-                        add(Need::Room, QueueId::Send(tile));
+                        add(Need::Room(QueueId::Send(tile)));
+                    }
+                    let op = &self.image.processors[tile.index()][point.index as usize];
+                    let order = self.state.processors[tile.index()].order(op);
+                    if let Some((counter, count)) = order.shortfall(&self.state.engines) {
+                        let wanted = order.b.cast_unsigned();
+                        add(Need::Signal {
+                            counter,
+                            count,
+                            wanted,
+                        });
                     }
                 }
                 Unit::Switch(tile) => {
                     let step = &self.image.switches[tile.index()][point.index as usize];
-                    step.reads.iter().for_each(|read| add(Need::Word, read.id));
+                    step.reads.iter().for_each(|read| add(Need::Word(read.id)));
                     step.writes
                         .iter()
-                        .for_each(|write| add(Need::Room, write.id));
+                        .for_each(|write| add(Need::Room(write.id)));
                 }
             }
         }
@@ -96,7 +137,11 @@ impl Simulator {
             .mesh
             .units()
             .for_each(|unit| _ = graph.add_node(unit));
-        let waits = self.waits();
+        let mut waits = self.waits();
+        let matters = |wait: &Wait| !wait.is_idle() || tile == Some(wait.point.unit.tile());
+        if waits.iter().any(matters) {
+            waits.retain(matters);
+        }
         for &wait in &waits {
             graph.add_edge(node(wait.point.unit), node(wait.holder), wait);
         }

@@ -1,5 +1,7 @@
 //! The simulator's results, timings and faults on small programs.
 
+mod dma;
+
 use dilp_machine::host::{Host, Input};
 use dilp_machine::{Bits, Machine, TileId, Unit, assemble};
 use dilp_simulator::{Activity, Config, FaultKind, Limit, Need, Outcome, Simulator};
@@ -230,12 +232,9 @@ fn a_wait_for_a_halted_unit_is_a_deadlock_without_a_cycle() {
     let chain: Vec<_> = deadlock
         .chain
         .iter()
-        .map(|wait| (wait.need, wait.holder))
+        .map(|wait| (matches!(wait.need, Need::Word(_)), wait.holder))
         .collect();
-    assert_eq!(
-        chain,
-        [0, 1].map(|tile| (Need::Word, Unit::Switch(TileId(tile))))
-    );
+    assert_eq!(chain, [0, 1].map(|tile| (true, Unit::Switch(TileId(tile)))));
 }
 
 #[test]

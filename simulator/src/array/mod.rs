@@ -172,7 +172,7 @@ impl Simulator {
         let kind = poison
             .access
             .map_or(FaultKind::DivisionByZero, |(address, refusal)| {
-                FaultKind::of_access(&self.image, UNIT.tile(), address, refusal)
+                FaultKind::of_access(&self.image, &self.memory, UNIT.tile(), address, refusal)
             });
         self.state.array.job = None;
         let pace = &mut self.state.processors[0].pace;

@@ -168,7 +168,7 @@ impl Query for FrameQuery {
                 };
                 (blamed_units, blamed_queues) = waits
                     .iter()
-                    .map(|wait| (wait.point.unit, wait.queue))
+                    .map(|wait| (wait.point.unit, wait.need.queue()))
                     .unzip();
                 Some(Trouble::Deadlock)
             }
@@ -197,8 +197,8 @@ impl Query for FrameQuery {
         });
         let queues = QueueId::all(mesh).map(|id| QueueFace {
             moving: moving.contains(&id),
-            awaited: waits.iter().any(|wait| wait.queue == id),
-            to_blame: blamed_queues.contains(&id),
+            awaited: waits.iter().any(|wait| wait.need.queue() == Some(id)),
+            to_blame: blamed_queues.contains(&Some(id)),
             ..QueueFace::new(simulator, id)
         });
         let partitions = mesh
@@ -221,7 +221,11 @@ impl UnitFace {
     fn new(build: &Build, printer: &Printer, view: UnitView, waits: &[Wait]) -> UnitFace {
         let UnitView { point, activity } = view;
         let wait = waits.iter().find(|wait| {
-            wait.point == point && matches!(activity, Activity::Receive | Activity::Send)
+            wait.point == point
+                && matches!(
+                    activity,
+                    Activity::Receive | Activity::Send | Activity::Signal
+                )
         });
         UnitFace {
             has_code: build.program.code_len(point.unit) > 0,

@@ -42,6 +42,7 @@ pub struct WaitNode {
 pub enum Role {
     /// An instruction that waits for a queue.
     Waiter,
+    /// Or a counter.
     Queue,
     /// A later instruction, which would fill or drain the queue.
     Releaser,
@@ -107,23 +108,38 @@ impl Teller<'_> {
             unit: point.unit,
             title: format!("{}, instruction {}", point.unit, point.index + 1),
             detail: spell(&self.printer, point),
-            source: Some(Source::of(self.build, point)),
+            source: Some(Source::of(self.build, self.simulator.user_point(point))),
         }
     }
 
     fn add(&self, model: &mut WaitsModel, wait: &Wait, stuck: bool) {
-        let queue = self.simulator.queue(wait.queue);
-        model.some_link_is_full |=
-            wait.need == Need::Room && matches!(wait.queue, QueueId::Link(..));
+        let (unit, title, detail) = match wait.need {
+            Need::Word(queue) => (queue.writer(), queue.to_string(), "empty".into()),
+            Need::Room(queue) => {
+                model.some_link_is_full |= matches!(queue, QueueId::Link(..));
+                let depth = self.simulator.queue(queue).depth;
+                (
+                    queue.writer(),
+                    queue.to_string(),
+                    format!("full: {depth} of {depth}"),
+                )
+            }
+            Need::Signal {
+                counter,
+                count,
+                wanted,
+            } => (
+                wait.point.unit,
+                format!("counter {counter} of tile {}", wait.point.unit.tile()),
+                format!("at {count}, needs {wanted}"),
+            ),
+        };
         model.nodes.push(self.instruction(Role::Waiter, wait.point));
         model.nodes.push(WaitNode {
             role: Role::Queue,
-            unit: wait.queue.writer(),
-            title: wait.queue.to_string(),
-            detail: match wait.need {
-                Need::Word => "empty".into(),
-                Need::Room => format!("full: {0} of {0}", queue.depth),
-            },
+            unit,
+            title,
+            detail,
             source: None,
         });
         let mut sentence = describe_wait(wait);
@@ -203,10 +219,11 @@ impl Teller<'_> {
 
 /// The nearest instruction that the holder can reach from `start` and that uses the awaited queue.
 fn releaser(program: &Program, start: CodePoint, wait: &Wait) -> Option<CodePoint> {
+    let queue = wait.need.queue()?;
     let (mut seen, mut open) = (BTreeSet::new(), VecDeque::from([start.index]));
     while let Some(index) = open.pop_front() {
         let point = CodePoint { index, ..start };
-        if queues_of(program, point).contains(&wait.queue) {
+        if queues_of(program, point).contains(&queue) {
             return Some(point);
         }
         open.extend(successors(program, point).filter(|&next| seen.insert(next)));

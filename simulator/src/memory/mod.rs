@@ -1,7 +1,10 @@
 //! The address space. Pages exist from their first use, know each byte's home, and are shared
 //! with checkpoints until written.
 
-use dilp_machine::host::{self, BadAddress, Stop};
+mod claims;
+
+pub(crate) use claims::{Access, Claim};
+use dilp_machine::host::{self, BadAddress, NO_HOME, Stop};
 use dilp_machine::{Home, Mesh, TileId};
 use std::ops::Range;
 use std::rc::Rc;
@@ -9,6 +12,7 @@ use std::rc::Rc;
 const PAGE: usize = 4096;
 const PAGES: usize = (1 << 31) / PAGE;
 /// Homes that are no tile's number.
+const HOMELESS: u8 = 0xfd;
 const EVERYWHERE: u8 = 0xfe;
 const UNMAPPED: u8 = 0xff;
 
@@ -29,14 +33,20 @@ impl Region {
 
     fn deal(&self, page: u32, homes: &mut [u8; PAGE]) {
         let (span, base) = (self.within(page), page * PAGE as u32);
-        let home_at = |offset: usize| {
-            let tile = self.home.tile_at(base + offset as u32 - self.range.start);
-            tile.map_or(EVERYWHERE, |tile| tile.0)
-        };
-        match self.home {
-            _ if span.is_empty() => {}
-            Home::Striped { .. } => span.for_each(|offset| homes[offset] = home_at(offset)),
-            _ => homes[span.clone()].fill(home_at(span.start)),
+        let mut start = span.start;
+        while start < span.end {
+            let offset = base + start as u32 - self.range.start;
+            let alike = match self.home {
+                Home::Striped { bytes, .. } => (bytes - offset % bytes) as usize,
+                _ => PAGE,
+            };
+            let end = start + alike.min(span.end - start);
+            homes[start..end].fill(match self.home.tile_at(offset) {
+                None => EVERYWHERE,
+                Some(NO_HOME) => HOMELESS,
+                Some(tile) => tile.0,
+            });
+            start = end;
         }
     }
 }
@@ -46,6 +56,8 @@ struct Frame {
     page: u32,
     bytes: Rc<[u8; PAGE]>,
     homes: Rc<[u8; PAGE]>,
+    /// The homes as the quick path sees them: unmapped where a transfer may have a claim.
+    open: Rc<[u8; PAGE]>,
 }
 
 /// All of memory that changes in a run.
@@ -55,6 +67,7 @@ pub(crate) struct Contents {
     frames: Vec<Frame>,
     /// Large `place` calls, oldest first, for the pages not yet used.
     placed: Vec<Region>,
+    claims: Vec<Claim>,
 }
 
 impl Contents {
@@ -75,6 +88,10 @@ pub(crate) enum Refusal {
     Unmapped,
     Foreign(TileId),
     Constant,
+    /// `place` gave the byte no home.
+    Homeless,
+    /// By this one of [`Memory::claims`].
+    Claimed(u16),
 }
 
 #[derive(Clone)]
@@ -93,10 +110,12 @@ impl Memory {
             page: 0,
             bytes: Rc::new([0; PAGE]),
             homes: Rc::new([UNMAPPED; PAGE]),
+            open: Rc::new([UNMAPPED; PAGE]),
         };
         let contents = Contents {
             frames: vec![unmapped],
             placed: Vec::new(),
+            claims: Vec::new(),
         };
         Memory {
             mesh,
@@ -130,7 +149,7 @@ impl Memory {
         let span = address as usize % PAGE..address as usize % PAGE + size;
         let held =
             |homes: &[u8]| *homes == [tile.0; 8][..size] || *homes == [EVERYWHERE; 8][..size];
-        if frame.homes.get(span.clone()).is_some_and(held) {
+        if frame.open.get(span.clone()).is_some_and(held) {
             let mut value = [0; 8];
             value[..size].copy_from_slice(&frame.bytes[span]);
             return Ok(i64::from_le_bytes(value));
@@ -149,7 +168,7 @@ impl Memory {
         let index = self.frame_index(address);
         let frame = &mut self.contents.frames[index];
         let span = address as usize % PAGE..address as usize % PAGE + size;
-        if frame.homes.get(span.clone()) == Some(&[tile.0; 8][..size])
+        if frame.open.get(span.clone()) == Some(&[tile.0; 8][..size])
             && let Some(bytes) = Rc::get_mut(&mut frame.bytes)
         {
             bytes[span].copy_from_slice(&value.to_le_bytes()[..size]);
@@ -189,27 +208,53 @@ impl Memory {
 
     fn load_byte(&mut self, tile: Option<TileId>, address: u32) -> Result<u8, Refusal> {
         self.check(tile, address)?;
+        self.check_claims(address, Access::Read)?;
         Ok(self.frame(address).bytes[address as usize % PAGE])
     }
 
     fn store_byte(&mut self, tile: Option<TileId>, address: u32, byte: u8) -> Result<(), Refusal> {
-        self.check(tile, address)?.ok_or(Refusal::Constant)?;
+        self.check_store(tile, address)?;
         Rc::make_mut(&mut self.frame(address).bytes)[address as usize % PAGE] = byte;
         Ok(())
+    }
+
+    pub fn check_store(&mut self, tile: Option<TileId>, address: u32) -> Result<(), Refusal> {
+        self.check(tile, address)?.ok_or(Refusal::Constant)?;
+        self.check_claims(address, Access::Write)
     }
 
     /// The byte's home, none for a constant, provided that `tile` may touch it.
     pub fn check(&mut self, tile: Option<TileId>, address: u32) -> Result<Option<TileId>, Refusal> {
         match self.frame(address).homes[address as usize % PAGE] {
             UNMAPPED => Err(Refusal::Unmapped),
+            HOMELESS => Err(Refusal::Homeless),
             EVERYWHERE => Ok(None),
             home if tile.is_some_and(|tile| tile.0 != home) => Err(Refusal::Foreign(TileId(home))),
             home => Ok(Some(TileId(home))),
         }
     }
 
-    /// Sets an object's first contents, constant or not.
-    pub fn initialise(&mut self, mut address: u32, mut bytes: &[u8]) {
+    fn region(&self, address: u32) -> Option<&Region> {
+        let index = self
+            .regions
+            .partition_point(|region| region.range.end <= address);
+        self.regions
+            .get(index)
+            .filter(|region| region.range.contains(&address))
+    }
+
+    /// Reads mapped bytes, whoever may touch them.
+    pub fn append(&mut self, mut range: Range<u32>, bytes: &mut Vec<u8>) {
+        while !range.is_empty() {
+            let offset = range.start as usize % PAGE;
+            let length = range.len().min(PAGE - offset);
+            bytes.extend_from_slice(&self.frame(range.start).bytes[offset..][..length]);
+            range.start += length as u32;
+        }
+    }
+
+    /// Writes mapped bytes, whoever may touch them.
+    pub fn overwrite(&mut self, mut address: u32, mut bytes: &[u8]) {
         while !bytes.is_empty() {
             let offset = address as usize % PAGE;
             let (piece, rest) = bytes.split_at(bytes.len().min(PAGE - offset));
@@ -255,6 +300,7 @@ impl Memory {
             page,
             bytes: frames[0].bytes.clone(),
             homes,
+            open: frames[0].open.clone(),
         });
     }
 }
@@ -280,21 +326,30 @@ impl host::Memory for Memory {
 
     fn place(&mut self, address: u32, size: u32, home: &Home) -> Result<(), Stop> {
         const MOST_PAGES_AT_ONCE: u32 = 16;
-        home.validate(self.mesh)
+        let mut homes = home.clone();
+        if let Home::Striped { tiles, .. } = &mut homes {
+            // Any tile that the mesh has can stand for no home in this check.
+            tiles
+                .iter_mut()
+                .filter(|tile| **tile == NO_HOME)
+                .for_each(|tile| *tile = TileId(0));
+        }
+        homes
+            .validate(self.mesh)
             .map_err(|why| Stop::Abort(format!("`place` failed: {why}")))?;
         if size == 0 {
             return Ok(());
         }
         let end = address.saturating_add(size);
-        let holds =
-            |region: &&Region| region.range.contains(&address) && region.home != Home::Everywhere;
         let object = self
-            .regions
-            .iter()
-            .find(holds)
+            .region(address)
+            .filter(|region| region.home != Home::Everywhere)
             .ok_or(Stop::BadAddress(address))?;
         if end > object.range.end {
             return Err(Stop::BadAddress(object.range.end));
+        }
+        if let Some((_, claimed)) = self.conflict(address..end, Access::Write) {
+            return Err(Stop::BadAddress(claimed));
         }
         let region = Region {
             range: address..end,
@@ -304,7 +359,9 @@ impl host::Memory for Memory {
         for page in address / PAGE as u32..end.div_ceil(PAGE as u32) {
             let start = page * PAGE as u32;
             if !lazy || self.frame_index(start) != 0 {
+                let shut = self.contents.frames[0].open.clone();
                 let frame = self.frame(start);
+                frame.open = shut;
                 region.deal(page, Rc::make_mut(&mut frame.homes));
                 Rc::make_mut(&mut frame.bytes)[region.within(page)].fill(0);
             }
