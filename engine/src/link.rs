@@ -5,7 +5,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -78,7 +78,13 @@ impl<Snapshot: Serialize + DeserializeOwned> Link<Snapshot> {
                 TINFLStatus::HasMoreOutput => LinkError::TooLarge,
                 _ => LinkError::Damaged,
             })?;
-        serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)
+        serde_json::from_slice(&json).map_err(|_| {
+            // Another version may have settings that this one cannot honour.
+            match serde_json::from_slice::<Link<IgnoredAny>>(&json) {
+                Ok(link) if link.compiler != VERSION => LinkError::OtherFormat,
+                _ => LinkError::Damaged,
+            }
+        })
     }
 
     /// What the reader should know before trusting the figures.
@@ -149,6 +155,9 @@ mod tests {
         }
         assert_eq!(decode(&pack(b"[1, 2]")), Err(LinkError::Damaged));
         assert_eq!(decode("v2.abc"), Err(LinkError::OtherFormat));
+        let later =
+            br#"{"compiler": "9.0.0", "snapshot": {"request": {"options": {"target": "new"}}}}"#;
+        assert_eq!(decode(&pack(later)), Err(LinkError::OtherFormat));
         let huge = pack(&vec![b' '; 2 * MOST_BYTES]);
         assert_eq!(decode(&huge), Err(LinkError::TooLarge));
     }
