@@ -24,7 +24,7 @@ export default defineConfig({
   webServer: {
     command: `"${process.env.TRUNK ?? "trunk"}" serve --port ${port} --no-autoreload`,
     cwd: "..",
-    url: `http://127.0.0.1:${port}/worker.js`,
+    url: `http://127.0.0.1:${port}/service-worker.js`,
     // To test a site that is already being served, give its port in DILP_PORT.
     reuseExistingServer: process.env.DILP_PORT !== undefined,
     timeout: 1_200_000,

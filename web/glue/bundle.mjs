@@ -1,6 +1,7 @@
 // Bundles the TypeScript and the CSS. Trunk runs `page` before a build and `offline` after it.
 
-import { readdirSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -11,12 +12,35 @@ const common = {
   logLevel: "warning",
 };
 
+function digest(site, files) {
+  const hash = createHash("sha256");
+  for (const file of files) hash.update(readFileSync(join(site, file)));
+  return hash.digest("hex").slice(0, 16);
+}
+
+/**
+ * Trunk puts a hash in the name of every file but the worker's. Without one, a cache could pair
+ * the page with the worker of another build, whose messages it cannot read.
+ */
+function hashWorkerNames(site) {
+  const files = readdirSync(site).filter((file) => file.startsWith("worker"));
+  const stem = `worker-${digest(site, files)}`;
+  const rename = (text) =>
+    text.replaceAll(/\bworker(-[0-9a-f]{16})?(?=\.js|_bg\.wasm|-loader\.js)/g, stem);
+  for (const file of ["index.html", ...files.filter((file) => file.endsWith("-loader.js"))]) {
+    writeFileSync(join(site, file), rename(readFileSync(join(site, file), "utf8")));
+  }
+  for (const file of files) renameSync(join(site, file), join(site, rename(file)));
+}
+
 if (process.argv[2] === "offline") {
   const site = process.env.TRUNK_STAGING_DIR;
+  hashWorkerNames(site);
+  const files = readdirSync(site).filter((file) => file !== "service-worker.js");
   await build({
     ...common,
     entryPoints: ["glue/workers/service-worker.ts"],
-    define: { SITE_FILES: JSON.stringify(readdirSync(site)) },
+    define: { SITE: JSON.stringify({ digest: digest(site, files), files }) },
     outdir: site,
   });
 } else {

@@ -61,7 +61,12 @@ struct Thread {
 
 impl Thread {
     fn start(replies: Callback<Reply>) -> Thread {
-        let worker = Worker::new("./worker-loader.js").expect("the address is well formed");
+        // The address holds a hash that is known only once the site is built.
+        let address = gloo::utils::document()
+            .get_element_by_id("worker")
+            .and_then(|meta| meta.get_attribute("content"));
+        let worker = Worker::new(&address.expect("index.html names the worker"))
+            .expect("the address is well formed");
         let messages = listen(&worker, replies.clone());
         let errors = EventListener::new(&worker, "error", move |event| {
             let message = event.dyn_ref().map(ErrorEvent::message);

@@ -1,0 +1,45 @@
+// Links pass between the page and the command line, which `cargo xtask test` names in DILP.
+
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import { test } from "./explorer";
+
+const ROOT = join(import.meta.dirname, "../..");
+
+function dilp(...words: string[]): string {
+  const program = process.env.DILP ?? join(ROOT, "target/debug/dilp");
+  const { stdout, stderr } = spawnSync(program, words, { cwd: ROOT, encoding: "utf8" });
+  expect(stderr).toBe("");
+  return stdout;
+}
+
+function focusCycles(...words: string[]): number {
+  const report = test.info().outputPath("report.json");
+  dilp("run", ...words, "--report", report);
+  return JSON.parse(readFileSync(report, "utf8")).focus_cycles;
+}
+
+test("the page opens the command's links", async ({ explorer, baseURL }) => {
+  for (const settings of [
+    "tests/cases/bench/cfir4.c --stdin tests/cases/homework/input.txt --mesh 2x4 --set hop_latency=2",
+    "web/examples/smoothing.str --mesh 2x2 --outputs 50",
+    "web/examples/relay.s",
+  ]) {
+    const words = settings.split(" ");
+    await explorer.page.goto("about:blank");
+    await explorer.open(dilp("link", ...words, "--site", baseURL ?? "").trim());
+    expect(await explorer.cycles()).toBe(focusCycles(...words));
+    await expect(explorer.stage.locator(".view").first()).toBeVisible();
+  }
+});
+
+test("the command runs the page's links", async ({ explorer }) => {
+  await explorer.choose("Mesh", "2x4");
+  await explorer.set("float latency", "7");
+  await explorer.show("Run");
+  const link = await explorer.link();
+  expect(focusCycles(link)).toBe(await explorer.cycles());
+  await expect(explorer.output).toHaveValue(dilp("run", link));
+});
