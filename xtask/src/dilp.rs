@@ -5,10 +5,11 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
+use std::time::Instant;
 
 pub struct Dilp {
-    program: PathBuf,
+    pub program: PathBuf,
     scratch: PathBuf,
 }
 
@@ -16,7 +17,6 @@ pub struct Dilp {
 pub struct Outcome {
     pub output: String,
     report: Value,
-    pub time: Duration,
 }
 
 impl Outcome {
@@ -31,10 +31,10 @@ impl Outcome {
 impl Dilp {
     /// `selection` gives cargo's packages and profile.
     pub fn build(selection: &str) -> Result<Dilp> {
-        eprintln!("xtask: building dilp");
         let messages = cargo(&format!(
             "build {selection} --bin dilp --message-format json-render-diagnostics"
         ))
+        .stderr(Stdio::inherit())
         .read()?;
         let mut messages = messages
             .lines()
@@ -48,33 +48,57 @@ impl Dilp {
         })
     }
 
+    pub fn scratch(&self, name: &str) -> PathBuf {
+        self.scratch.join(name)
+    }
+
     /// Gives the path of the assembly, which the next compile replaces.
-    pub fn compile(&self, source: &Path, flags: &str, input: &str) -> Result<(PathBuf, Outcome)> {
-        let assembly = self.scratch.join("compiled.s");
-        let outcome = self.call("compile", source, &format!("{flags} -o compiled.s"), input)?;
-        Ok((assembly, outcome))
+    pub fn compile(&self, source: &Path, flags: &str, input: &str) -> Result<PathBuf> {
+        fs::write(self.scratch("input"), input)?;
+        self.command(
+            "compile",
+            source,
+            &format!("{flags} --stdin input -o compiled.s"),
+        )
+        .read()?;
+        Ok(self.scratch("compiled.s"))
     }
 
     pub fn run(&self, assembly: &Path, input: &str) -> Result<Outcome> {
-        self.call("run", assembly, "", input)
+        fs::write(self.scratch("input"), input)?;
+        self.call("run", assembly, "--stdin input")
     }
 
-    fn call(&self, verb: &str, file: &Path, flags: &str, input: &str) -> Result<Outcome> {
-        fs::write(self.scratch.join("input"), input)?;
+    pub fn link(&self, file: &Path, flags: &str) -> Result<String> {
+        self.command("link", file, flags).read()
+    }
+
+    pub fn call(&self, verb: &str, file: &Path, flags: &str) -> Result<Outcome> {
+        let output = self
+            .command(verb, file, &format!("{flags} --report report.json"))
+            .read()?;
+        let report = serde_json::from_slice(&fs::read(self.scratch("report.json"))?)?;
+        Ok(Outcome { output, report })
+    }
+
+    pub fn command(&self, verb: &str, file: &Path, flags: &str) -> Command {
         let mut dilp = command(&self.program);
         dilp.current_dir(&self.scratch)
             .arg(verb)
             .arg(file)
             .args(flags.split_whitespace());
-        dilp.args(["--stdin", "input", "--report", "report.json"]);
-        let start = Instant::now();
-        let output = dilp.read()?;
-        let time = start.elapsed();
-        let report = serde_json::from_slice(&fs::read(self.scratch.join("report.json"))?)?;
-        Ok(Outcome {
-            output,
-            report,
-            time,
-        })
+        dilp
     }
+}
+
+/// In seconds.
+pub fn time<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().as_secs_f64())
+}
+
+/// The least of three, since other processes only ever add time.
+pub fn best_time<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
+    (0..3).try_fold(f64::INFINITY, |best, _| Ok(best.min(time(&mut work)?)))
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod dilp;
+mod dist;
 mod process;
 mod test;
 mod tools;
@@ -17,10 +18,15 @@ Each task first installs the tools that it lacks.
 
   serve [TRUNK OPTIONS]   build the page, serve it, and rebuild on every change
   build [TRUNK OPTIONS]   build the page into dist/; --release=false is quicker
+  dist                    build the site as an archive in target/
   test [--firefox] [--dev] [STEP...]
                           run the steps named, or all: lint, native, wasm, site;
                           --dev builds the wasm tests as --release=false builds the page
-  bench [PART...]         measure the parts named, or both: kernels, page
+  bench [PART...]         measure the parts named, or all:
+                          kernels, coprocessor, svm, streams   the generated code
+                          peers             beside gcc and SPIM, and idle tiles
+                          command, browser  each wait, natively and in Chromium
+                          page              loading, typing and frame rates
   glue                    bundle the page's TypeScript and CSS (Trunk calls this)";
 
 fn main() -> ExitCode {
@@ -41,6 +47,7 @@ fn perform(arguments: &[&str]) -> Result<()> {
             tools::for_site()?;
             command(tools::TRUNK.ensure()?).args(arguments).run()
         }
+        ["dist"] => dist::run(),
         ["test", options @ ..] => test::run(options),
         ["bench", parts @ ..] => bench::run(parts),
         ["glue"] => {

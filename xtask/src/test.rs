@@ -42,7 +42,7 @@ const STEPS: [Step; 4] = [
     },
     Step {
         name: "site",
-        run: |_| playwright("site")?.run(),
+        run: |_| site(),
     },
 ];
 
@@ -101,7 +101,7 @@ fn record_native_results() -> Result<()> {
         let (path, input) = (web().join("examples").join(file), "3 1.5 4");
         for (strategy, mesh) in [("reptile", "2x2"), ("fast", "4x4")] {
             let flags = format!("--strategy {strategy} --mesh {mesh}");
-            let (assembly, _) = dilp.compile(&path, &flags, input)?;
+            let assembly = dilp.compile(&path, &flags, input)?;
             let run = dilp.run(&assembly, input)?;
             results.push(json!({
                 "request": {
@@ -159,6 +159,12 @@ fn wasm(choices: Choices) -> Result<()> {
         .env("WASM_BINDGEN_TEST_TIMEOUT", "180")
         .env("WASM_BINDGEN_USE_BROWSER", "1")
         .run()
+}
+
+/// The tests also pass links between the page and the command.
+fn site() -> Result<()> {
+    let dilp = Dilp::build(NATIVE)?;
+    playwright("site")?.env("DILP", dilp.program).run()
 }
 
 /// Runs one project of web/playwright.config.ts, which starts a plain `trunk serve`.

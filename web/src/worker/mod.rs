@@ -7,6 +7,7 @@ mod port;
 mod query;
 mod server;
 mod summary;
+mod timing;
 
 pub use client::Client;
 pub use message::{Event, Job};

@@ -3,6 +3,7 @@
 use super::message::{Event, Job, Order, Reply};
 use super::query::{Caches, Work};
 use super::summary::Summary;
+use super::timing::{forget_timings, timed};
 use dilp_engine::study::measure;
 use dilp_engine::{Request, Session};
 use dilp_machine::Cycle;
@@ -54,7 +55,7 @@ impl Server {
                     .work
                     .borrow_mut()
                     .as_mut()
-                    .map(|work| query.answer(work));
+                    .map(|work| timed("answer", || query.answer(work)));
                 self.replies.emit(Reply::Answer(answer));
             }
             Order::Measure(request) => self.replies.emit(Reply::Measured(measure(*request))),
@@ -68,7 +69,8 @@ impl Server {
     fn run(&self, job: Job, request: Request) {
         self.running.take();
         self.replies.emit(Reply::Began(job));
-        match Session::new(request) {
+        forget_timings();
+        match timed("compile", || Session::new(request)) {
             Ok(session) => {
                 self.work.replace(Some(Work {
                     session,
@@ -102,10 +104,12 @@ impl Server {
     /// Simulates for a while, and tells whether the run has ended. If not, the next slice follows.
     fn slice(&self, job: Job) -> bool {
         let deadline = Date::now() + SLICE_MS;
-        while Date::now() < deadline {
-            if self.with_session(|session| session.advance(STRIDE)) {
-                return true;
-            }
+        let advance = |session: &mut Session| {
+            let mut strides = std::iter::repeat_with(Date::now).take_while(|&now| now < deadline);
+            strides.any(|_| session.advance(STRIDE))
+        };
+        if timed("simulate", || self.with_session(advance)) {
+            return true;
         }
         let server = self.clone();
         let _next_slice = Timeout::new(0, move || {
