@@ -2,6 +2,7 @@
 
 use crate::code::{Effect, Inst, Var, Vars};
 use dilp_ir::SiteId;
+use dilp_ir::modulo::{Constraint, Constraints};
 use dilp_machine::Machine;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -194,6 +195,31 @@ impl Graph {
                 .iter()
                 .map(|&link| (link, self.nodes[link.node].latency.min(1))),
         )
+    }
+
+    /// Its links, for modulo scheduling. `crossing` gives the cycles that an operand loses between two nodes.
+    pub fn constraints(&self, crossing: impl Fn(usize, usize) -> u32) -> Constraints {
+        let mut all = Vec::new();
+        for to in 0..self.nodes.len() {
+            all.extend(self.all_links(to).map(
+                |(
+                    Link {
+                        node: from,
+                        distance,
+                    },
+                    cycles,
+                )| Constraint {
+                    from,
+                    to,
+                    cycles: cycles + crossing(from, to),
+                    distance,
+                },
+            ));
+        }
+        Constraints {
+            nodes: self.nodes.len(),
+            all,
+        }
     }
 
     /// When each node could issue, were tiles and network free.

@@ -41,11 +41,9 @@ fn folds_away(module: &Module, options: &Options) -> bool {
         _ => false,
     };
     let works = |function: &Function| {
-        let mut insts = function
-            .reverse_postorder()
-            .into_iter()
-            .flat_map(|block| &function.blocks[block].insts);
-        insts.any(|&inst| is_work(&function.values[inst]))
+        function
+            .insts()
+            .any(|(_, inst)| is_work(&function.values[inst]))
     };
     match module.focus {
         Some(focus) => !works(&module.functions[focus]),

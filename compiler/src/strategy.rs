@@ -141,31 +141,26 @@ pub fn fast(
             .into_iter()
             .for_each(|(region, outcomes)| unit.adopt(region, outcomes));
     }
-    let mut words: Words = vec![vec![0.0; count]; count];
-    let partition = |tile: TileId| {
-        placement
-            .iter()
-            .position(|&placed| placed == tile)
-            .unwrap_or(0)
-    };
-    for unit in &*units {
-        for (
-            _,
-            Outcome {
-                label,
-                job,
-                schedule,
-                ..
-            },
-        ) in &unit.outcomes
-        {
-            for journey in &schedule.journeys {
-                words[partition(job.tiles[journey.node])][partition(journey.to)] +=
-                    unit.code.blocks[*label].count;
+    place::settle(
+        words_sent(units, &placement),
+        unplaced,
+        &swaps,
+        options.mesh,
+    )
+}
+
+fn words_sent(units: &[Unit], placement: &[TileId]) -> Words {
+    let mut words = vec![vec![0.0; placement.len()]; placement.len()];
+    let partition = |tile: TileId| placement.iter().position(|&it| it == tile).unwrap_or(0);
+    for unit in units {
+        for (_, outcome) in &unit.outcomes {
+            for journey in &outcome.schedule.journeys {
+                let [from, to] = [outcome.job.tiles[journey.node], journey.to].map(partition);
+                words[from][to] += unit.code.blocks[outcome.label].count;
             }
         }
     }
-    place::settle(words, unplaced, &swaps, options.mesh)
+    words
 }
 
 fn partition_if_it_gains(

@@ -15,14 +15,12 @@ pub fn tiles(team: Team, mesh: Mesh) -> Vec<TileId> {
 }
 
 fn patterns(function: &Function) -> impl Iterator<Item = Pattern> {
-    let insts = function
-        .reverse_postorder()
-        .into_iter()
-        .flat_map(|block| &function.blocks[block].insts);
-    insts.filter_map(|&inst| match function.values[inst].op {
-        Op::Route(pattern) => Some(pattern),
-        _ => None,
-    })
+    function
+        .insts()
+        .filter_map(|(_, inst)| match function.op(inst) {
+            Op::Route(pattern) => Some(pattern),
+            _ => None,
+        })
 }
 
 /// Whether the switches wait on their processors between the broadcast and the barrier.
@@ -98,7 +96,7 @@ fn steps(pattern: Pattern, previous: Option<Port>, next: Option<Port>) -> Vec<Sw
         Pattern::ToPrevious => &[[own, previous]],
         Pattern::FromNext => &[[next, own]],
         Pattern::FromPrevious => &[[previous, own]],
-        Pattern::Forward => &[[previous, next]],
+
         Pattern::Backward => &[[next, previous]],
         Pattern::Broadcast => &[[previous, own], [previous, next]],
     };

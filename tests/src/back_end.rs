@@ -1,5 +1,6 @@
 //! What each choice of the back end does to real programs.
 
+use crate::finished;
 use dilp_engine::compiler::records::{PaceLimit, PartitionId, Shape};
 use dilp_engine::compiler::{
     Detail, Options, PartitionCost, Peepholes, Pin, Placement, Strategy, Techniques,
@@ -45,12 +46,6 @@ fn options(strategy: Strategy, mesh: &str) -> Options {
     options
 }
 
-fn finish(request: Request) -> Session {
-    let mut session = Session::new(request).unwrap();
-    assert!(session.advance(10_000_000));
-    session
-}
-
 fn request(options: Options, input: &str) -> Request {
     Request {
         source: FILTER.into(),
@@ -62,10 +57,10 @@ fn request(options: Options, input: &str) -> Request {
 
 /// Runs the filter, which must print what it prints on one tile.
 fn run(options: Options) -> Session {
-    let session = finish(request(options, "96"));
+    let session = finished(&request(options, "96"));
     assert_eq!(
         session.output(),
-        finish(request(self::options(Strategy::Reptile, "1x1"), "96")).output()
+        finished(&request(self::options(Strategy::Reptile, "1x1"), "96")).output()
     );
     session
 }
@@ -164,7 +159,7 @@ fn sending_first_deadlocks_where_the_safe_order_does_not() {
     let mut shallow = options(Strategy::Reptile, "2x2");
     shallow.machine.queue_depth = 1;
     assert_eq!(run(shallow.clone()).report().outcome, Ending::Exit);
-    let stuck = finish(request(
+    let stuck = finished(&request(
         Options {
             sends_first: true,
             ..shallow
@@ -191,8 +186,8 @@ fn a_pipelined_loop_is_right_for_lengths_that_the_profile_never_saw() {
             ..alone.clone()
         };
         assert_eq!(
-            finish(spread).output(),
-            finish(alone).output(),
+            finished(&spread).output(),
+            finished(&alone).output(),
             "{length} samples"
         );
     }

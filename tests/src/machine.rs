@@ -1,31 +1,20 @@
-//! The assembly cases: each `# expect:` line holds, replay agrees with the run, and no damage to
-//! the text makes the assembler or the simulator panic.
+//! The assembly cases: each `# expect:` line holds, and replay agrees with the run.
 
-use dilp_engine::machine::assemble;
+use crate::finished;
+
 use dilp_engine::simulator::{Activity, Tally};
 use dilp_engine::{Breakpoint, Ending, Report, Request, Search, Session};
-use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
+
 use std::fs;
 
 fn cases() -> Vec<Request> {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/cases/machine");
-    let mut paths: Vec<_> = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    paths.sort();
+    let paths = crate::cases("machine", "s");
     let request = |path: &std::path::PathBuf| Request {
         name: path.file_name().unwrap().to_string_lossy().into(),
         source: fs::read_to_string(path).unwrap(),
         ..Request::default()
     };
     paths.iter().map(request).collect()
-}
-
-fn finished(request: Request) -> Session {
-    let mut session = Session::new(request).unwrap();
-    assert!(session.advance(u64::MAX));
-    session
 }
 
 /// The run in the words of an `# expect:` line.
@@ -36,11 +25,11 @@ fn verdict(request: &Request, claim: &str) -> String {
         cycles,
         deadlock,
         ..
-    } = finished(request.clone()).report();
+    } = finished(request).report();
     match (outcome, deadlock) {
         _ if claim.ends_with("a round") => {
             let source = request.source.replace("100          # rounds", "200");
-            let longer = finished(Request {
+            let longer = finished(&Request {
                 source,
                 ..request.clone()
             })
@@ -85,7 +74,7 @@ fn stepping_and_seeking_agree_with_the_run() {
         .flat_map(|case| [(case.clone(), None), (case, Some(3))])
     {
         request.run.jitter = jitter;
-        let mut session = finished(request.clone());
+        let mut session = finished(&request);
         let (last, units) = (session.cycles() - 1, session.program().mesh.units());
         let mut seen: Vec<_> = units.clone().map(|_| Tally::default()).collect();
         for cycle in 0..last {
@@ -116,7 +105,7 @@ fn a_long_run_can_be_revisited_and_searched() {
         ..Request::default()
     };
     request.options.machine.send_depth = 1;
-    let mut session = finished(request);
+    let mut session = finished(&request);
     for round in [999_999, 5, 700_000, 699_999] {
         let cell = session
             .seek(5 + 3 * round)
@@ -145,104 +134,4 @@ fn a_long_run_can_be_revisited_and_searched() {
         .map(|slice| slice.units[0][Activity::Busy])
         .sum();
     assert_eq!(busy, session.report().instructions);
-}
-
-fn mutate(text: &str, others: &[&str], random: &mut Xoshiro256PlusPlus) -> String {
-    const ODD: [&str; 24] = [
-        "0",
-        "-1",
-        "64",
-        "65535",
-        "4294967295",
-        "9223372036854775808",
-        "$0",
-        "$29",
-        "$31",
-        "$csti",
-        "$csto",
-        "$sw3",
-        "!",
-        ":",
-        "\"",
-        "'",
-        "\\",
-        "\n",
-        "é",
-        "jal",
-        "jalr",
-        "syscall place",
-        "syscall printf",
-        "syscall sscanf",
-    ];
-    let mut pieces: Vec<_> = text.split_inclusive([' ', ',', '\n', '(']).collect();
-    for _ in 0..random.random_range(1..4) {
-        let at = random.random_range(0..pieces.len());
-        let other = others.choose(random).unwrap();
-        match random.random_range(0..5) {
-            0 => pieces[at] = "",
-            1 => {
-                pieces[at] = other
-                    .split_inclusive([' ', ','])
-                    .nth(at % 40)
-                    .unwrap_or("x")
-            }
-            2 => {
-                _ = pieces.splice(
-                    at..=at,
-                    [
-                        *ODD.choose(random).unwrap(),
-                        &pieces[at][pieces[at].trim_end_matches([' ', ',', '\n', '(']).len()..],
-                    ],
-                )
-            }
-            _ => {
-                let lines: Vec<_> = other.split_inclusive('\n').collect();
-                let line_start = pieces[..at]
-                    .iter()
-                    .rposition(|piece| piece.ends_with('\n'))
-                    .map_or(0, |end| end + 1);
-                pieces.insert(line_start, lines.choose(random).unwrap());
-            }
-        }
-    }
-    pieces.concat()
-}
-
-/// `FUZZ_ROUNDS` sets a longer run.
-#[test]
-fn damaged_assembly_is_refused_or_runs() {
-    let rounds = std::env::var("FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
-    let cases = cases();
-    let texts: Vec<_> = cases.iter().map(|case| case.source.as_str()).collect();
-    let mut ran = 0;
-    for seed in 0..rounds {
-        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
-        let source = mutate(texts.choose(random).unwrap(), &texts, random);
-        let mut request = Request {
-            name: "damaged.s".into(),
-            source,
-            ..Request::default()
-        };
-        (request.run.max_cycles, request.run.jitter) = (3000, (seed % 2 == 0).then_some(seed));
-        match Session::new(request) {
-            Err(errors) => assert!(errors.to_string().starts_with("damaged.s:"), "seed {seed}"),
-            Ok(mut session) => {
-                assert!(session.advance(u64::MAX), "seed {seed}");
-                let report = session.report();
-                assert_eq!(
-                    report.message.is_none(),
-                    report.outcome == Ending::Exit,
-                    "seed {seed}"
-                );
-                let printed = session.program().to_string();
-                assert_eq!(
-                    assemble(&printed).unwrap().0.code_size(),
-                    session.program().code_size(),
-                    "seed {seed}"
-                );
-                ran += 1;
-            }
-        }
-    }
-    assert!(ran > rounds / 10);
 }

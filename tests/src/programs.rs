@@ -1,16 +1,11 @@
 //! The C cases, from source to simulator: programs and fragments print what gcc's builds print,
 //! and mistakes are told with their lines.
 
+use crate::{case, cases, finished};
 use dilp_engine::compiler::Strategy;
 use dilp_engine::{Ending, Request, Session};
 use std::fs;
-use std::path::{Path, PathBuf};
-
-fn folder(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("cases")
-        .join(name)
-}
+use std::path::Path;
 
 fn request(path: &Path, mesh: &str) -> Request {
     let mut request = Request {
@@ -31,18 +26,12 @@ fn check_outputs(name: &str) {
         ("1x1", Strategy::Fast),
         ("2x3", Strategy::Fast),
     ];
-    let mut outputs: Vec<_> = fs::read_dir(folder(name))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    outputs.retain(|path| path.extension() == Some("out".as_ref()));
-    outputs.sort();
+    let outputs = cases(name, "out");
     assert!(outputs.len() > 30);
     for (path, (mesh, strategy)) in outputs.iter().zip(settings.into_iter().cycle()) {
         let mut request = request(&path.with_extension("c"), mesh);
         request.options.strategy = strategy;
-        let mut session = Session::new(request).unwrap();
-        session.advance(u64::MAX);
+        let session = finished(&request);
         assert_eq!(session.report().message, None, "{path:?} on {mesh}");
         assert_eq!(
             String::from_utf8_lossy(session.output()),
@@ -64,7 +53,7 @@ fn fragments_print_what_gcc_prints() {
 
 #[test]
 fn mistakes_name_their_lines() {
-    for row in fs::read_to_string(folder("mistakes").join("expected.tsv"))
+    for row in fs::read_to_string(case("mistakes").join("expected.tsv"))
         .unwrap()
         .lines()
         .skip(1)
@@ -72,7 +61,7 @@ fn mistakes_name_their_lines() {
         let [file, when, lines] = row.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{row}")
         };
-        let (stage, message) = match Session::new(request(&folder("mistakes").join(file), "2x2")) {
+        let (stage, message) = match Session::new(request(&case("mistakes").join(file), "2x2")) {
             Err(errors) => ("compile", errors.to_string()),
             Ok(mut session) => {
                 session.advance(u64::MAX);

@@ -1,7 +1,7 @@
 //! The wording that several stages share, and guesses at what the user meant.
 
 use crate::context::{Problem, Span};
-use crate::{library, limits};
+use crate::{diagnostic, library, limits};
 
 /// Suggests the candidate that is a slip of the fingers away from `name`.
 pub fn did_you_mean<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
@@ -14,6 +14,27 @@ pub fn did_you_mean<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -
         .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other))
         .min()?;
     (distance <= allowed).then(|| format!("did you mean `{best}`?"))
+}
+
+/// Explains a character that stands for a plain one, if it is such.
+pub fn typographic<S>(character: char, language: &str, span: S) -> Option<diagnostic::Problem<S>> {
+    let (what, plain) = match character {
+        '“' | '”' | '„' | '″' | '«' | '»' => ("quote", "\""),
+        '‘' | '’' | '‚' | '′' | '´' => ("quote", "'"),
+        '\u{2010}'..='\u{2015}' | '−' | '\u{ad}' => ("dash", "-"),
+        '×' | '∗' | '·' | '⋅' => ("sign", "*"),
+        '÷' => ("sign", "/"),
+        '≤' => ("sign", "<="),
+        '≥' => ("sign", ">="),
+        '≠' => ("sign", "!="),
+        '←' => ("arrow", "="),
+        '→' => ("arrow", "->"),
+        '\u{37e}' | '；' => ("semicolon", ";"),
+        _ => return None,
+    };
+    let message = format!("`{character}` is a typographic {what}, which {language} does not read");
+    let help = format!("slides and word processors put these in; type `{plain}` instead");
+    Some(diagnostic::Problem::error(span, message).help(help))
 }
 
 pub fn argument_count(callee: &str, wanted: usize, given: usize) -> String {

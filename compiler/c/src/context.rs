@@ -42,43 +42,7 @@ pub struct Expansion {
     pub written_at: Span,
 }
 
-/// A diagnostic before it is located and rendered.
-pub struct Problem {
-    pub severity: Severity,
-    pub span: Span,
-    pub message: String,
-    pub help: Option<String>,
-    pub notes: Vec<(Span, String)>,
-}
-
-impl Problem {
-    pub fn error(span: Span, message: impl Into<String>) -> Problem {
-        Problem {
-            severity: Severity::Error,
-            span,
-            message: message.into(),
-            help: None,
-            notes: Vec::new(),
-        }
-    }
-
-    pub fn warning(span: Span, message: impl Into<String>) -> Problem {
-        Problem {
-            severity: Severity::Warning,
-            ..Problem::error(span, message)
-        }
-    }
-
-    pub fn help(mut self, help: impl Into<String>) -> Problem {
-        self.help = Some(help.into());
-        self
-    }
-
-    pub fn note(mut self, span: Span, message: impl Into<String>) -> Problem {
-        self.notes.push((span, message.into()));
-        self
-    }
-}
+pub type Problem = crate::diagnostic::Problem<Span>;
 
 #[derive(Default)]
 pub struct Context {

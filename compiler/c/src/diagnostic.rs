@@ -1,7 +1,7 @@
 //! Errors and warnings, as data for an editor and as text for a terminal.
 
 use crate::Source;
-use crate::context::{Context, Problem, Span};
+use crate::context::{Context, Span};
 use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
 use dilp_ir::Origin;
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,49 @@ impl fmt::Display for Diagnostics {
 
 impl std::error::Error for Diagnostics {}
 
+/// A diagnostic before it is located and rendered. `S` is its language's kind of span.
+#[derive(Clone, Debug)]
+pub struct Problem<S> {
+    pub severity: Severity,
+    pub span: S,
+    pub message: String,
+    pub help: Option<String>,
+    pub notes: Vec<(S, String)>,
+}
+
+impl<S> Problem<S> {
+    pub fn error(span: S, message: impl Into<String>) -> Self {
+        Problem {
+            severity: Severity::Error,
+            span,
+            message: message.into(),
+            help: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn warning(span: S, message: impl Into<String>) -> Self {
+        Problem {
+            severity: Severity::Warning,
+            ..Problem::error(span, message)
+        }
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn maybe_help(self, help: Option<String>) -> Self {
+        Problem { help, ..self }
+    }
+
+    pub fn note(mut self, span: S, message: impl Into<String>) -> Self {
+        self.notes.push((span, message.into()));
+        self
+    }
+}
+
 /// The line on which a span starts, with the span's part of it.
 struct Excerpt<'a> {
     file: &'a str,
@@ -113,7 +156,7 @@ impl<'a> Excerpt<'a> {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(cx: &Context, problem: &Problem) -> Diagnostic {
+    pub(crate) fn new(cx: &Context, problem: &Problem<Span>) -> Diagnostic {
         let from_macro = problem.span.expansion.map(|id| {
             let name = cx.names.text(cx.expansions[id].name);
             (problem.span, format!("this comes from the macro `{name}`"))
@@ -136,21 +179,24 @@ impl Diagnostic {
         )
     }
 
-    /// An error in some bytes of a source in another language, with notes on others.
-    pub fn error(
+    /// For a source in another language, given the bytes of each span.
+    pub fn within<S>(
         source: &Source,
-        bytes: Range<usize>,
-        message: &str,
-        help: Option<String>,
-        notes: impl Iterator<Item = (Range<usize>, String)>,
+        problem: Problem<S>,
+        bytes: impl Fn(S) -> Range<usize>,
     ) -> Diagnostic {
-        let notes =
-            Vec::from_iter(notes.map(|(bytes, note)| (Excerpt::within(source, bytes), note)));
+        let excerpt = |span| Excerpt::within(source, bytes(span));
+        let notes = Vec::from_iter(
+            problem
+                .notes
+                .into_iter()
+                .map(|(span, note)| (excerpt(span), note)),
+        );
         Diagnostic::render(
-            Severity::Error,
-            message,
-            Excerpt::within(source, bytes),
-            help,
+            problem.severity,
+            &problem.message,
+            excerpt(problem.span),
+            problem.help,
             &notes,
         )
     }

@@ -2,7 +2,7 @@
 
 mod advice;
 mod context;
-mod diagnostic;
+pub mod diagnostic;
 mod files;
 mod fold;
 mod fragment;
@@ -17,8 +17,9 @@ mod rewrite;
 mod tree;
 mod types;
 
-pub use advice::did_you_mean;
+pub use advice::{did_you_mean, typographic};
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Place, Severity};
+pub use lex::is_blank;
 pub use options::{Define, Guess, GuessKind, Includes, NoIncludes, Options, Source};
 
 pub use rewrite::Scrap;

@@ -20,14 +20,10 @@ const GRACE_RUNS: f64 = 16.0;
 pub const FALLBACK_SHARE: f64 = 0.05;
 
 pub fn credit(kernel: &Kernel, site: SiteId) -> Global {
+    let first = (GRACE_RUNS * kernel.overhead) as i32;
     Global {
-        name: "credit".into(),
-        size: 4,
-        bytes: ((GRACE_RUNS * kernel.overhead) as i32).to_le_bytes().into(),
-        pointers: Vec::new(),
-        constant: false,
-        home: Home::default(),
         site,
+        ..Global::new("credit", 4, first.to_le_bytes().into())
     }
 }
 
@@ -91,32 +87,27 @@ pub fn install(
         .iter()
         .map(|&input| installer.input(input))
         .collect();
-    let run = installer.emit(Op::RunPath(path), &inputs);
+    let run = installer.emit(Op::RunPath(path), &inputs, Type::I32);
     installer.dispatch(run, credit);
 }
 
+impl Build for Installer<'_> {
+    fn cursor(&mut self) -> Cursor<'_> {
+        Cursor {
+            function: self.function,
+            block: &mut self.block,
+            site: self.site,
+        }
+    }
+}
+
 impl Installer<'_> {
-    fn emit(&mut self, op: Op, args: &[ValueId]) -> ValueId {
-        self.function
-            .append(self.block, op, args, Some(Type::I32), self.site)
-    }
-
-    fn with_number(&mut self, binary: Binary, value: ValueId, number: i32) -> ValueId {
-        let number = self.function.int(number);
-        self.emit(Op::Binary(binary), &[value, number])
-    }
-
     fn add_block(&mut self, count: f64) -> BlockId {
         self.function.blocks.push(Block {
             count,
             end_site: self.site,
             ..Block::default()
         })
-    }
-
-    fn end(&mut self, end: End) {
-        let block = &mut self.function.blocks[self.block];
-        (block.end, block.end_site) = (end, self.site);
     }
 
     /// Ends the block with a test that holds `count` times, and gives the blocks after it.
@@ -129,7 +120,7 @@ impl Installer<'_> {
         let total = self.function.blocks[self.block].count;
         let count = count.min(total);
         let blocks = [count, total - count].map(|count| self.add_block(count));
-        let condition = self.emit(Op::Compare(compare), &[value, number]);
+        let condition = self.compare(compare, value, number);
         self.end(End::Branch {
             condition,
             edges: blocks.map(|to| Edge::new(to, Vec::new())),
@@ -138,26 +129,18 @@ impl Installer<'_> {
         blocks
     }
 
-    fn set_credit(&mut self, address: ValueId, value: ValueId) {
-        let store = Op::Store(Access::of(Type::I32, 0));
-        self.function
-            .append(self.block, store, &[address, value], None, self.site);
-    }
-
     /// Each entry that falls back earns a cycle, so that the array is tried again now and then.
     fn test_credit(&mut self, global: GlobalId) -> Credit {
-        let address = self
-            .function
-            .constant(Op::Address(Symbol::Global(global), 0), Type::I32);
-        let value = self.emit(Op::Load(Access::of(Type::I32, 0)), &[address]);
+        let address = self.address_of(global, 0);
+        let value = self.load_at(address, 0, Type::I32);
         let zero = self.function.int(0);
         let fallbacks = self.scale * self.body.entries() * FALLBACK_SHARE;
         let [software, hardware] = self.fork(Compare::Lt, [value, zero], fallbacks);
         self.block = software;
-        let raised = self.with_number(Binary::Add, value, 1);
-        self.set_credit(address, raised);
+        let raised = self.immediate(Binary::Add, value, 1);
+        self.store_at(address, 0, raised);
         let params = self.function.blocks[self.gate].params.clone();
-        self.end(End::Jump(Edge::new(self.body.parts[0].block, params)));
+        self.jump(self.body.parts[0].block, &params);
         for part in &self.body.parts {
             self.function.blocks[part.block].count *= FALLBACK_SHARE;
         }
@@ -171,27 +154,19 @@ impl Installer<'_> {
             Input::Value(value) => self.at_gate.value(value),
             Input::Address(access) => {
                 let base = self.base(access);
-                self.with_number(Binary::Add, base, self.body.access(access).offset)
+                self.immediate(Binary::Add, base, self.body.access(access).offset.into())
             }
             Input::Earlier(leader, age) => {
                 let (base, mut access) = (self.base(leader), self.body.access(leader));
                 let stride = streams[&leader].stride.offset();
                 access.offset = access.offset.wrapping_sub(stride.wrapping_mul(age as i32));
-                self.emit(Op::Load(Access { group: 0, ..access }), &[base])
+                self.emit(Op::Load(Access { group: 0, ..access }), &[base], Type::I32)
             }
             Input::Stride(access) => {
-                let mut sum = self.function.int(0);
-                for term in streams[&access].stride.terms() {
-                    let mut product = self.function.int(term.coefficient);
-                    for &factor in &term.factors {
-                        let Factor::Value(value) = factor else {
-                            unreachable!("a stream's stride is made of values");
-                        };
-                        product = self.emit(Op::Binary(Binary::Mul), &[value, product]);
-                    }
-                    sum = self.emit(Op::Binary(Binary::Add), &[product, sum]);
-                }
-                sum
+                self.polynomial(&streams[&access].stride, |factor| match factor {
+                    Factor::Value(value) => value,
+                    _ => unreachable!("a stream's stride is made of values"),
+                })
             }
         }
     }
@@ -217,7 +192,7 @@ impl Installer<'_> {
         };
         let mut exits: Vec<(i32, &Exit)> = (0..).zip(&kernel.exits).collect();
         exits.sort_by(|one, other| taken(one.1).total_cmp(&taken(other.1)));
-        let number = (exits.len() > 1).then(|| self.emit(Op::PathResult(0), &[run]));
+        let number = (exits.len() > 1).then(|| self.emit(Op::PathResult(0), &[run], Type::I32));
         while let Some((index, exit)) = exits.pop() {
             let mut rest = self.block;
             if let Some(number) = number.filter(|_| !exits.is_empty()) {
@@ -235,23 +210,20 @@ impl Installer<'_> {
             let ty = self.function.values[value].ty;
             let known = match delivery {
                 Delivery::Unchanged(source) => self.at_gate.value(source),
-                Delivery::Register(number) => {
-                    self.function
-                        .append(self.block, Op::PathResult(number), &[run], ty, self.site)
-                }
+                Delivery::Register(number) => self.append(Op::PathResult(number), &[run], ty),
             };
             copies.values.insert(value, known);
         }
         if let Some((credit, register)) = credit.zip(exit.count) {
-            let trips = self.emit(Op::PathResult(register), &[run]);
-            let paid = self.with_number(Binary::Sub, credit.value, self.kernel.overhead as i32);
-            let saved = self.with_number(
+            let trips = self.emit(Op::PathResult(register), &[run], Type::I32);
+            let paid = self.immediate(Binary::Sub, credit.value, self.kernel.overhead as i64);
+            let saved = self.immediate(
                 Binary::Mul,
                 trips,
-                (self.kernel.saving.round() as i32).max(1),
+                (self.kernel.saving.round() as i64).max(1),
             );
-            let value = self.emit(Op::Binary(Binary::Add), &[paid, saved]);
-            self.set_credit(credit.address, value);
+            let value = self.binary(Binary::Add, paid, saved);
+            self.store_at(credit.address, 0, value);
         }
         let mut edge = self.tail_edge(self.body.edge(exit.arm));
         for arg in &mut edge.args {

@@ -4,7 +4,7 @@ use crate::body::Body;
 use crate::lower::{Delivery, Exit, Extras, Lowered, lower};
 use crate::net::Input;
 use crate::records::{Estimate, Leads, Timing};
-use crate::schedule::Constraints;
+use crate::schedule::{constraints, schedule};
 use crate::shape::Shape;
 use dilp_machine::array::{DataPath, PathNodeId};
 
@@ -80,15 +80,14 @@ impl Kernel {
         if rows > machine.array_rows {
             return kernel;
         }
-        net = crate::tidy::regroup(&net, &Constraints::new(&net, body), table);
-        let constraints = Constraints::new(&net, body);
-        let schedule = constraints.schedule();
-        net.nodes
-            .iter_mut()
-            .for_each(|(id, node)| node.at = schedule.times[id]);
+        net = crate::tidy::regroup(&net, &constraints(&net, body), table);
+        let schedule = schedule(&net, body);
+        for (node, at) in net.nodes.values_mut().zip(schedule.times) {
+            node.at = at;
+        }
         (kernel.path.interval, kernel.path.nodes, kernel.inputs) =
             (schedule.interval, net.nodes, net.inputs);
-        kernel.critical = constraints.critical(&schedule);
+        kernel.critical = schedule.critical;
         kernel.estimate.rows = kernel.path.rows(table);
         if kernel.path.check(machine).is_ok() {
             kernel.time(body, schedule.critical_cycle);

@@ -219,9 +219,9 @@ impl Body<'_> {
     /// Whether an iteration that starts gets as far as the end of the part, whatever happens.
     fn always_runs(&self, part: usize) -> bool {
         let (flow, block) = (self.scope.flow, self.parts[part].block);
-        let mut ends = flow.loops[self.id].exits.iter().chain([&self.back]);
+
         let mut before = (0..=part).flat_map(|earlier| &self.block(earlier).insts);
-        ends.all(|edge| flow.dominators.dominates(block, edge.from))
+        flow.always_runs(self.id, block)
             && !before.any(|&inst| self.scope.function.values[inst].op.is_call())
     }
 }

@@ -2,8 +2,8 @@
 //! that as little as possible lies on a recurrence.
 
 use crate::net::Net;
-use crate::schedule::Constraints;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use dilp_ir::modulo::Constraints;
 use dilp_machine::array::*;
 use std::cmp::Reverse;
 
@@ -68,7 +68,7 @@ pub fn regroup(net: &Net, constraints: &Constraints, table: &OperatorTable) -> N
             .for_each(|source| readers[source].push(id));
     }
     let is_inner = |id: PathNodeId| matches!(readers[id][..], [reader] if associative(id).is_some() && associative(id) == associative(reader));
-    let (times, components) = (constraints.earliest().1, constraints.components(|_| true));
+    let (times, components) = (constraints.slowest().1, constraints.components(|_| true));
     net.rebuild(
         |id| !is_inner(id),
         |copy, id| {
@@ -82,8 +82,9 @@ pub fn regroup(net: &Net, constraints: &Constraints, table: &OperatorTable) -> N
                     Some(inner) if is_inner(inner) => pending.extend(&net.nodes[inner].operands),
                     leaf => {
                         let urgency = leaf.map(|leaf| Urgency {
-                            recurs: components[leaf] == components[id],
-                            ready: times[leaf] + u32::from(net.nodes[leaf].cost(table).cycles),
+                            recurs: components[leaf.index()] == components[id.index()],
+                            ready: times[leaf.index()]
+                                + u32::from(net.nodes[leaf].cost(table).cycles),
                         });
                         terms.push((urgency.unwrap_or_default(), copy.rename(operand)));
                     }

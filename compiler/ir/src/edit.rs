@@ -1,6 +1,6 @@
 //! Edits that passes share. All keep block counts in step.
 
-use crate::{Block, BlockId, Edge, EdgeId, End, Function, Op, SlotId, ValueId};
+use crate::{Block, BlockId, Edge, EdgeId, End, Function, Op, SlotId, Symbol, ValueId};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -89,6 +89,36 @@ impl Function {
         self.values[param].name = self.values[model].name.clone();
         self.values[param].site = self.values[model].site;
         param
+    }
+
+    /// Gives `value` the source's name for `model`, unless it has its own.
+    pub fn inherit_name(&mut self, value: ValueId, model: ValueId) {
+        if self.values[value].name.is_none() && !self.op(value).is_constant() {
+            self.values[value].name = self.values[model].name.clone();
+        }
+    }
+
+    pub fn scale_counts(&mut self, blocks: &[BlockId], share: f64) {
+        for &block in blocks {
+            self.blocks[block].count *= share;
+        }
+    }
+
+    /// Makes each call and each address name what `rename` says.
+    pub fn rename_symbols(&mut self, rename: impl Fn(Symbol) -> Symbol) {
+        for value in self.values.values_mut() {
+            match &mut value.op {
+                Op::Address(symbol, _) => *symbol = rename(*symbol),
+                Op::Call(callee)
+                    if let Symbol::Function(new) = rename(Symbol::Function(*callee)) =>
+                {
+                    *callee = new
+                }
+                _ => {}
+            }
+        }
+        // The table of constants still has the old names.
+        self.compact();
     }
 
     /// Puts an empty block on the edge. It passes the edge's arguments on.

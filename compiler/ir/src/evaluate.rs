@@ -2,14 +2,7 @@
 //! interpreter share it, and it agrees with the machine.
 
 use crate::{Binary, Compare, Function, Op, Type, Unary, ValueId};
-
-fn single(bits: i64) -> f32 {
-    f32::from_bits(bits as u32)
-}
-
-fn double(bits: i64) -> f64 {
-    f64::from_bits(bits as u64)
-}
+use dilp_machine::{double, single};
 
 fn single_bits(value: f32) -> i64 {
     i64::from(value.to_bits() as i32)

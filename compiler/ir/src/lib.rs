@@ -1,42 +1,41 @@
 //! The compiler's one intermediate form: typed SSA with block parameters.
 
 mod affine;
-mod cfg;
-mod dominators;
+mod build;
+mod calls;
 mod edit;
 mod evaluate;
+mod flow;
 mod function;
+pub mod graph;
+mod inspect;
 mod interpret;
-mod liveness;
-mod loop_form;
-mod loops;
 mod module;
+pub mod modulo;
 mod op;
-mod parse;
 mod points_to;
-mod print;
 mod profile;
 mod ssa;
 mod svm;
 mod team;
+mod text;
 mod verify;
 
 pub use affine::*;
-pub use cfg::*;
+pub use build::*;
+pub use calls::*;
 pub use dilp_machine::{FileId, Name, Origin, Site, SiteId};
-pub use dominators::*;
 pub use edit::*;
+pub use flow::*;
 pub use function::*;
 pub use interpret::{Ending, Fault, Mark, Run, interpret, watch};
-pub use liveness::*;
-pub use loops::*;
 pub use module::*;
 pub use op::*;
-pub use parse::ParseError;
 pub use points_to::*;
-pub use print::Listing;
+
 pub use profile::profile;
 pub use ssa::*;
 pub use svm::Svm;
 pub use team::*;
+pub use text::{Listing, ParseError};
 pub use verify::*;

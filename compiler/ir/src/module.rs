@@ -62,6 +62,21 @@ pub struct Global {
     pub site: SiteId,
 }
 
+impl Global {
+    /// A variable on the critical tile, which starts as `bytes` and then zeros.
+    pub fn new(name: &str, size: u32, bytes: Vec<u8>) -> Global {
+        Global {
+            name: name.into(),
+            size,
+            bytes,
+            pointers: Vec::new(),
+            constant: false,
+            home: Home::default(),
+            site: SiteId::default(),
+        }
+    }
+}
+
 /// A 4-byte address in a global's initial contents.
 #[derive(Clone, Copy, Debug)]
 pub struct Pointer {

@@ -131,6 +131,23 @@ pub enum Binary {
     RotateRight,
 }
 
+impl Binary {
+    pub fn is_division(self) -> bool {
+        matches!(
+            self,
+            Binary::Div | Binary::DivUnsigned | Binary::Rem | Binary::RemUnsigned
+        )
+    }
+
+    /// Whether the operation is commutative, and on integers associative too.
+    pub fn regroups(self) -> bool {
+        matches!(
+            self,
+            Binary::Add | Binary::Mul | Binary::And | Binary::Or | Binary::Xor
+        )
+    }
+}
+
 /// Greater-than is less-than with its arguments swapped. Only `Ne` holds for a NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Compare {
@@ -140,6 +157,29 @@ pub enum Compare {
     Le,
     LtUnsigned,
     LeUnsigned,
+}
+
+impl Compare {
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Compare::LtUnsigned | Compare::LeUnsigned)
+    }
+
+    pub fn is_inclusive(self) -> bool {
+        matches!(self, Compare::Le | Compare::LeUnsigned)
+    }
+
+    /// The comparison that holds exactly when this does not, once the arguments are swapped.
+    pub fn opposite(self, ty: Type) -> Option<Compare> {
+        Some(match self {
+            Compare::Eq => Compare::Ne,
+            Compare::Ne => Compare::Eq,
+            _ if ty.is_float() => return None,
+            Compare::Lt => Compare::Le,
+            Compare::Le => Compare::Lt,
+            Compare::LtUnsigned => Compare::LeUnsigned,
+            Compare::LeUnsigned => Compare::LtUnsigned,
+        })
+    }
 }
 
 /// The bytes that a load or store touches, from its address plus `offset`.
@@ -174,6 +214,24 @@ impl Op {
         matches!(self, Op::Const(_) | Op::Address(..) | Op::Slot(..))
     }
 
+    /// Whether it only computes: its result depends on its arguments alone.
+    pub fn is_pure(self) -> bool {
+        match self {
+            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select | Op::Rank => true,
+            Op::Syscall(service) => service.is_pure(),
+            _ => false,
+        }
+    }
+
+    /// Whether it may change memory that the function can see.
+    pub fn writes_memory(self) -> bool {
+        self.is_call() || matches!(self, Op::Store(_) | Op::StackRestore)
+    }
+
+    pub fn is_volatile(self) -> bool {
+        self.access().is_some_and(|access| access.volatile)
+    }
+
     /// Whether control leaves the function, for another, for the host or for a coprocessor.
     pub fn is_call(self) -> bool {
         matches!(
@@ -185,6 +243,15 @@ impl Op {
                 | Op::PathResult(_)
                 | Op::Svm(_)
         )
+    }
+
+    /// What it calls, or is an address in.
+    pub fn symbol(self) -> Option<Symbol> {
+        match self {
+            Op::Call(callee) => Some(Symbol::Function(callee)),
+            Op::Address(symbol, _) => Some(symbol),
+            _ => None,
+        }
     }
 
     pub fn access(self) -> Option<Access> {

@@ -3,12 +3,10 @@
 
 use crate::interpret::{Interpreter, Visits};
 use crate::{
-    Affine, BlockId, Compare, EdgeId, End, Ending, Flow, FuncId, Function, LoopId, Module, Op,
-    Symbol,
+    Affine, BlockId, CallGraph, Compare, EdgeId, End, Ending, Flow, FuncId, Function, LoopId,
+    Module, Op, Symbol,
 };
-use cranelift_entity::{EntityRef, SecondaryMap};
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{DfsPostOrder, Walker};
+use cranelift_entity::SecondaryMap;
 
 /// How often code is taken to run that a whole run never reached.
 const NEVER: f64 = 1e-5;
@@ -60,28 +58,19 @@ impl Function {
 
 /// Every function; apart from recursion, each after those that name it.
 fn callers_first(module: &Module) -> Vec<FuncId> {
-    let mut graph = DiGraph::<(), ()>::new();
-    for _ in module.functions.keys() {
-        graph.add_node(());
-    }
-    let root = graph.add_node(());
-    for (id, function) in &module.functions {
-        let caller = NodeIndex::new(id.index());
-        graph.add_edge(root, caller, ());
-        for value in function.values.values() {
-            if let Op::Call(callee) | Op::Address(Symbol::Function(callee), _) = value.op
-                && module.functions.is_valid(callee)
-            {
-                graph.add_edge(caller, NodeIndex::new(callee.index()), ());
-            }
-        }
-    }
-    let nodes = DfsPostOrder::new(&graph, root)
-        .iter(&graph)
-        .filter(|&node| node != root);
-    let mut order: Vec<_> = nodes.map(|node| FuncId::new(node.index())).collect();
-    order.reverse();
-    order
+    let names = module.functions.iter().flat_map(|(caller, function)| {
+        function
+            .values
+            .values()
+            .filter_map(move |value| match value.op.symbol()? {
+                Symbol::Function(callee) if module.functions.is_valid(callee) => {
+                    Some([caller, callee])
+                }
+                _ => None,
+            })
+    });
+    let graph = CallGraph::new(module, names);
+    graph.bottom_up().rev().map(|(id, _)| id).collect()
 }
 
 /// Returns the blocks that the run did not reach. `unseen` calls come on top of the measured ones,

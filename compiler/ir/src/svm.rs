@@ -43,6 +43,6 @@ impl Svm {
 
     /// The one whose name, in snake case, is `word`.
     pub fn named(word: &str) -> Option<Svm> {
-        (Self::ALL.into_iter()).find(|op| crate::print::keyword(op) == word)
+        (Self::ALL.into_iter()).find(|op| crate::text::keyword(op) == word)
     }
 }

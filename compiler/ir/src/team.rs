@@ -1,6 +1,6 @@
 //! Functions that many tiles run at once, and how their tiles pass words.
 
-use crate::{Binary, Compare};
+use crate::Binary;
 
 /// The `rows` x `cols` tiles in the mesh's north-west corner. Ranks follow a snake: east along row
 /// 0, west along row 1, and so on, so consecutive ranks are neighbours. Rank 0 is the critical tile.
@@ -11,23 +11,14 @@ use crate::{Binary, Compare};
 pub struct Team {
     pub rows: u8,
     pub cols: u8,
-    /// How the tiles' results, if the function has one, become rank 0's.
-    pub reduction: Reduction,
+    /// What combines the tiles' results, if the function has one, into rank 0's.
+    pub reduction: Binary,
 }
 
 impl Team {
     pub fn size(self) -> u32 {
         u32::from(self.rows) * u32::from(self.cols)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Reduction {
-    Combine(Binary),
-    /// Keeps `x` of `x` and `y` where `Compare(x, y)` holds.
-    Least(Compare),
-    /// Keeps `y` of `x` and `y` where `Compare(x, y)` holds.
-    Greatest(Compare),
 }
 
 /// What a tile's switch does with each word, in terms of ranks. A word bound for a rank that does
@@ -40,8 +31,7 @@ pub enum Pattern {
     /// From the next rank's switch to this processor.
     FromNext,
     FromPrevious,
-    /// From the previous rank to the next, past this processor.
-    Forward,
+    /// From the next rank to the previous, past this processor.
     Backward,
     /// From the previous rank to both this processor and the next rank.
     Broadcast,

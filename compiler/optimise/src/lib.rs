@@ -1,41 +1,56 @@
 //! The machine-independent passes of the DILP compiler.
 
-mod alias;
-mod bounds;
-mod calls;
-mod carry;
-mod clean;
-mod code;
-mod dead;
-mod effects;
-mod flatten;
-mod groups;
-mod hoist;
-mod increments;
-mod induction;
-mod inline;
-mod jam;
-mod narrow;
-mod number;
-mod preload;
-mod promote;
-mod prune;
-mod reassociate;
-mod reciprocal;
-mod repeat;
-mod restrict;
-mod rotate;
-mod scalars;
-mod selects;
-mod sink;
-mod strength;
-mod unroll;
+/// What passes ask about memory.
+mod analysis {
+    pub mod alias;
+    pub mod bounds;
+    pub mod effects;
+}
+/// What sweeps up after every other pass.
+mod tidy {
+    pub mod clean;
+    pub mod dead;
+    pub mod number;
+}
+/// The passes that need no profile.
+mod simplify {
+    pub mod flatten;
+    pub mod groups;
+    pub mod hoist;
+    pub mod inline;
+    pub mod narrow;
+    pub mod promote;
+    pub mod prune;
+    pub mod restrict;
+    pub mod rotate;
+    pub mod scalars;
+}
+/// The passes that the profile steers and that keep loops as they are.
+mod branches {
+    pub mod reciprocal;
+    pub mod selects;
+}
+/// The passes that reshape loops for the tile that runs them.
+mod loops {
+    pub mod carry;
+    pub mod increments;
+    pub mod jam;
+    pub mod preload;
+    pub mod reassociate;
+    pub mod repeat;
+    pub mod sink;
+    pub mod strength;
+    pub mod unroll;
+}
 
+use analysis::effects::{Context, Effects};
+use branches::{reciprocal, selects};
 use dilp_ir::{BlockId, Flow, FuncId, Function, Module};
-use effects::{Context, Effects};
 use inline::Policy;
+use loops::{carry, increments, jam, preload, reassociate, sink, strength, unroll};
+use simplify::{flatten, groups, hoist, inline, narrow, promote, prune, rotate, scalars};
+use tidy::{clean, dead, number};
 
-pub use code::{Appender, Emit, Inspect};
 pub use inline::inline_call;
 pub use prune::remove_unused;
 
@@ -74,6 +89,16 @@ const FLATTEN_ROUNDS: usize = 4;
 /// A loop is hot if it runs this share of the program's instructions.
 const HOT_SHARE: f64 = 0.002;
 
+/// Every stage in turn, for code that stays on one tile. The profile takes at most `steps`.
+pub fn optimise(module: &mut Module, steps: u64, options: &Options, observer: Observer) {
+    simplify(module, options, observer);
+    dilp_ir::profile(module, &[], steps);
+    observer("profile", module);
+    tune_branches(module, options, observer);
+    tune_loops(module, options, observer);
+    unroll(module, options, &|_, _| false, observer);
+}
+
 /// The passes that need no profile. Loops are left bottom-tested, with affine addresses.
 /// Unused functions and globals are dropped, so their ids change.
 pub fn simplify(module: &mut Module, options: &Options, observer: Observer) {
@@ -89,8 +114,11 @@ pub fn simplify(module: &mut Module, options: &Options, observer: Observer) {
         prune::find_constant_globals(module, effects);
         groups::run(module);
     });
-    passes.each("rotate", |function, _| {
-        rotate::run(function);
+    passes.each("rotate", |function, context| {
+        // Only once a guard has given the loop its bound can numbering see how far away that is.
+        if rotate::run(function) {
+            tidy(function, context);
+        }
         true
     });
     passes.each_in_place("flatten", |function, context| {
@@ -119,12 +147,6 @@ pub fn clean_up(module: &mut Module, functions: &[FuncId]) {
     }
 }
 
-/// The passes that the profile steers. They and all later ones keep its counts in step.
-pub fn tune(module: &mut Module, options: &Options, observer: Observer) {
-    tune_branches(module, options, observer);
-    tune_loops(module, options, observer);
-}
-
 /// Inlines the calls that the profile found hot.
 pub fn inline_hot(module: &mut Module, observer: Observer) {
     Passes::new(module, observer).whole("inline-hot", |module, effects| {
@@ -134,7 +156,8 @@ pub fn inline_hot(module: &mut Module, observer: Observer) {
     });
 }
 
-/// The first half of [`tune`], which leaves loops and addresses in their plain shape.
+/// The passes that the profile steers and that leave loops and addresses in their plain shape. They
+/// and all later ones keep its counts in step.
 pub fn tune_branches(module: &mut Module, options: &Options, observer: Observer) {
     inline_hot(module, observer);
     let mut passes = Passes::new(module, observer);
@@ -145,7 +168,7 @@ pub fn tune_branches(module: &mut Module, options: &Options, observer: Observer)
     }
 }
 
-/// The second half of [`tune`], which reshapes loops for the tile that runs them.
+/// Reshapes loops for the tile that runs them.
 pub fn tune_loops(module: &mut Module, options: &Options, observer: Observer) {
     let hot = HOT_SHARE * work(module);
     let mut passes = Passes::new(module, observer);

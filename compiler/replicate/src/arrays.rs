@@ -4,7 +4,6 @@ use cranelift_entity::SecondaryMap;
 use dilp_ir::{
     End, FuncId, Module, Name, Object, ObjectId, ObjectSet, Op, PointsTo, Role, ValueId,
 };
-use dilp_optimise::Inspect;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Kind {

@@ -6,7 +6,7 @@ use crate::cost::{Model, Traffic};
 use crate::guards::{Guard, Placer};
 use crate::runtime::Routine;
 use crate::survey::Survey;
-use dilp_ir::{Binary, Module, ObjectId, Reduction, Team};
+use dilp_ir::{Binary, Module, ObjectId, Team};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Each loop takes two bits of a 64-bit word.
@@ -102,7 +102,7 @@ pub struct Chooser<'a> {
 fn teams(options: &Options) -> Vec<Team> {
     let (rows, cols) = (options.mesh.rows() as u8, options.mesh.cols() as u8);
     let shapes = [(1, 2), (2, 2), (2, 4), (4, 4), (4, 8), (8, 8)];
-    let reduction = Reduction::Combine(Binary::Or);
+    let reduction = Binary::Or;
     let mut teams = shapes
         .map(|shape| Team {
             rows: rows.min(shape.0),

@@ -3,7 +3,7 @@
 use crate::candidate::{Candidate, Usage, Use};
 use crate::runtime::layout::{ArrayField, Field, Flag, PlanField, UseField};
 use crate::survey::Survey;
-use dilp_ir::{Global, GlobalId, Home, Module, Object, ObjectId, Pointer, SiteId, Symbol, Team};
+use dilp_ir::{Global, GlobalId, Home, Module, Object, ObjectId, Pointer, Symbol, Team};
 use std::collections::BTreeMap;
 
 /// Where there is room, a mirror is this much larger than its array: an array of unknown size may
@@ -44,15 +44,7 @@ struct Image(Global);
 
 impl Image {
     fn new(name: &str, size: u32) -> Image {
-        Image(Global {
-            name: name.into(),
-            size,
-            bytes: Vec::new(),
-            pointers: Vec::new(),
-            constant: false,
-            home: Home::Critical,
-            site: SiteId::default(),
-        })
+        Image(Global::new(name, size, Vec::new()))
     }
 
     fn put(&mut self, offset: u32, bytes: &[u8]) {

@@ -1,7 +1,6 @@
 //! Turns `if (x < least) least = x;` into selects, the one form in which a minimum is recognised.
 
-use dilp_ir::{Edge, End, Function, Module, Op};
-use dilp_optimise::{Appender, Emit};
+use dilp_ir::{Builder, Edge, Emit, End, Function, Module, Op};
 
 pub fn make_selects(module: &mut Module) {
     let functions = module.functions.iter_mut();
@@ -28,7 +27,7 @@ fn convert(function: &mut Function) -> bool {
         let alternatives = || yes.args.iter().copied().zip(no.args.iter().copied());
         let is_judged = |(x, y)| test.args[..] == [x, y] || test.args[..] == [y, x];
         if yes.to == no.to && matches!(test.op, Op::Compare(_)) && alternatives().any(is_judged) {
-            let mut code = Appender::new(function, block);
+            let mut code = Builder::new(function, block);
             let args = alternatives()
                 .map(|(x, y)| code.select(condition, x, y))
                 .collect();

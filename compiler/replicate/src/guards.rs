@@ -9,7 +9,6 @@ use dilp_ir::{
     BlockId, Flow, FuncId, Function, LoopId, Module, Object, ObjectId, ObjectSet, Op, PointsTo,
     Role, Touch, ValueId,
 };
-use dilp_optimise::Inspect;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Before instruction `index` of a block, or at its end.

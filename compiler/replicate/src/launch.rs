@@ -3,7 +3,6 @@
 //! A plan is remembered with the values that it was made for, so a launch whose arrays are in
 //! place costs a few loads and one test.
 
-use crate::builder::{Builder, Unknowns};
 use crate::candidate::{Candidate, Fold, LiveOut, Usage, Use};
 use crate::choose::Choice;
 use crate::data::{self, PlanShape, Records, plan_bit};
@@ -11,12 +10,12 @@ use crate::outline::{Inputs, Outliner, Outputs};
 use crate::report::team_name;
 use crate::runtime::layout::{ArrayField, Field, PlanField, UseField};
 use crate::runtime::{Routine, Runtime};
+use crate::unknowns::Unknowns;
 use crate::upkeep::Upkeep;
 use dilp_ir::{
-    Binary, BlockId, Compare, Edge, End, Factor, Flow, FuncId, Function, GlobalId, LoopId, Module,
-    Op, Polynomial, Touch, Type, ValueId,
+    Binary, BlockId, Build, Builder, Compare, Edge, Emit, End, Factor, Flow, FuncId, GlobalId,
+    Module, Op, Polynomial, Touch, Type, ValueId,
 };
-use dilp_optimise::Emit;
 
 /// How often a launch is taken to run in sequence after all.
 const RARELY: f64 = 1e-5;
@@ -27,36 +26,6 @@ const EXCHANGED: [UseField; 5] = [
     UseField::Falling,
     UseField::Shift,
 ];
-
-/// Gives each unknown of a candidate a value in its preheader. It adds no block, so `flow` stays true.
-pub fn capture_unknowns(function: &mut Function, flow: &Flow, candidate: &Candidate) -> Unknowns {
-    let preheader = flow.loops[candidate.nest].entries[0].from;
-    let mut capture = |factor| match factor {
-        Factor::Symbol(symbol) => function.constant(Op::Address(symbol, 0), Type::I32),
-        Factor::Slot(slot) => function.constant(Op::Slot(slot, 0), Type::I32),
-        Factor::Counter(id) => count_iterations(function, flow, id),
-        // A use in the preheader follows the value if it comes out of another replicated loop.
-        Factor::Value(value) => {
-            Builder::new(function, preheader, candidate.site).immediate(Binary::Add, value, 0)
-        }
-    };
-    candidate
-        .factors()
-        .into_iter()
-        .map(|factor| (factor, capture(factor)))
-        .collect()
-}
-
-fn count_iterations(function: &mut Function, flow: &Flow, id: LoopId) -> ValueId {
-    let body = &flow.loops[id];
-    let (counter, zero) = (function.add_param(body.header, Type::I32), function.int(0));
-    let latch = body.back_edges[0].from;
-    let site = function.blocks[latch].end_site;
-    let next = Builder::new(function, latch, site).immediate(Binary::Add, counter, 1);
-    function.edge_mut(body.entries[0]).args.push(zero);
-    function.edge_mut(body.back_edges[0]).args.push(next);
-    counter
-}
 
 pub struct Launcher<'a> {
     pub choice: &'a Choice<'a>,
@@ -93,7 +62,7 @@ impl<'a> Launcher<'a> {
         let preheader = nest.entries[0].from;
         let enter = host.blocks[preheader].end.clone();
 
-        let mut code = Builder::new(host, preheader, candidate.site);
+        let mut code = Builder::at(host, preheader, candidate.site);
         let fallback = code.fresh_block(RARELY);
         let trips = self.trips(&mut code);
         let least = code.int(self.least_trips());
@@ -109,19 +78,12 @@ impl<'a> Launcher<'a> {
             inputs: &inputs,
             outputs: &outputs,
         };
-        let (mut team_function, arguments) = outliner.outline(code.function(), enter.clone());
-        let call = code.block();
-        let result = (code.function()).append(
-            call,
-            Op::Call(callee),
-            &arguments,
-            team_function.returns,
-            candidate.site,
-        );
+        let (mut team_function, arguments) = outliner.outline(code.function, enter.clone());
+        let result = code.append(Op::Call(callee), &arguments, team_function.returns);
         if candidate.uses.iter().any(|it| it.usage == Usage::Tallies) {
-            code.call(self.runtime.routine(Routine::Total), &[plan]);
+            self.runtime.call(&mut code, Routine::Total, &[plan]);
         }
-        let mut leave = code.function().edge(nest.exits[0]).clone();
+        let mut leave = code.function.edge(nest.exits[0]).clone();
         for arg in &mut leave.args {
             *arg = self.live_out(&mut code, *arg, &outputs, result, trips);
         }
@@ -144,9 +106,7 @@ impl<'a> Launcher<'a> {
                 .for_each(|&array| upkeep.guard(&mut code, array, touch));
         }
         code.end(enter);
-        nest.blocks
-            .iter()
-            .for_each(|&block| host.blocks[block].count *= RARELY);
+        host.scale_counts(&nest.blocks, RARELY);
         team_function.name = team_name(&host.name, self.index);
         module.functions.push(team_function)
     }
@@ -187,7 +147,7 @@ impl<'a> Launcher<'a> {
         let factors = candidate.plan_factors().into_iter();
         let keys: Vec<_> = factors
             .filter(|it| !matches!(it, Factor::Symbol(_)))
-            .map(|it| self.unknowns[&it])
+            .map(|it| self.unknowns.value(it))
             .collect();
         let borders = candidate
             .extents()
@@ -239,27 +199,26 @@ impl<'a> Launcher<'a> {
     fn trips(&self, code: &mut Builder) -> ValueId {
         let trips = &self.candidate().trips;
         if let Some(back_edges) = trips.back_edges() {
-            return code.polynomial(&(back_edges + 1), &self.unknowns);
+            return self.unknowns.compute(code, &(back_edges + 1));
         }
-        let reach = code.polynomial(
-            &(trips.distance.clone() + (2 * trips.step - 1)),
-            &self.unknowns,
-        );
+        let reach = self
+            .unknowns
+            .compute(code, &(trips.distance.clone() + (2 * trips.step - 1)));
         code.immediate(Binary::Div, reach, trips.step.into())
     }
 
     fn choose_plan(&self, code: &mut Builder, plans: &Plans) -> ValueId {
-        let first = code.address(plans.globals[0], 0);
+        let first = code.address_of(plans.globals[0], 0);
         let Some(access) = plans.shape.uses.iter().find(|it| it.arrays.len() > 1) else {
             return first;
         };
-        let second = code.address(plans.globals[1], 0);
-        let record = code.address(self.records[&access.arrays[0]], 0);
+        let second = code.address_of(plans.globals[1], 0);
+        let record = code.address_of(self.records[&access.arrays[0]], 0);
         let (base, size) = (
-            code.get(record, ArrayField::Base),
-            code.get(record, ArrayField::Size),
+            ArrayField::Base.get(code, record),
+            ArrayField::Size.get(code, record),
         );
-        let root = code.polynomial(&access.root, &self.unknowns);
+        let root = self.unknowns.compute(code, &access.root);
         let offset = code.binary(Binary::Sub, root, base);
         let is_first = code.compare(Compare::LeUnsigned, offset, size);
         code.select(is_first, first, second)
@@ -277,7 +236,7 @@ impl<'a> Launcher<'a> {
         let key_offset = |index| plans.shape.key_offset(index) as i32;
         let mut changed = code.int(0);
         for (index, &key) in plans.keys.iter().enumerate() {
-            let known = code.load(plan, key_offset(index), Type::I32);
+            let known = code.load_at(plan, key_offset(index), Type::I32);
             let difference = code.binary(Binary::Xor, known, key);
             changed = code.binary(Binary::Or, changed, difference);
         }
@@ -289,26 +248,25 @@ impl<'a> Launcher<'a> {
         };
         let bit = match plans.globals.len() {
             1 => code.int((plan_bit(self.index) >> (8 * half)) as i32),
-            _ => code.load(plan, PlanField::Bit.at(half) as i32, Type::I32),
+            _ => code.load_at(plan, PlanField::Bit.at(half) as i32, Type::I32),
         };
-        let unprepared = code.address(self.runtime.unprepared, half);
-        let unprepared = code.load(unprepared, 0, Type::I32);
+        let unprepared = code.address_of(self.runtime.unprepared, half as i32);
+        let unprepared = code.load_at(unprepared, 0, Type::I32);
         let unprepared = code.binary(Binary::And, unprepared, bit);
         let is_needed = code.binary(Binary::Or, changed, unprepared);
         code.when(
             is_needed,
             self.choice.prepare_chance(self.candidate()),
-            &[],
             |code| {
                 for condition in &self.candidate().conditions {
-                    let margin = code.polynomial(condition, &self.unknowns);
-                    let fails = code.compare_with_zero(Compare::Lt, margin);
+                    let margin = self.unknowns.compute(code, condition);
+                    let fails = code.compare_with(Compare::Lt, margin, 0);
                     code.leave_if(fails, Edge::new(fallback, Vec::new()), RARELY);
                 }
                 for (index, &key) in plans.keys.iter().enumerate() {
-                    code.store(plan, key_offset(index), key);
+                    code.store_at(plan, key_offset(index), key);
                 }
-                code.set(plan, PlanField::Trips, trips);
+                PlanField::Trips.set(code, plan, trips);
                 for (index, access) in plans.shape.uses.iter().enumerate() {
                     let record =
                         code.immediate(Binary::Add, plan, plans.shape.use_offset(index).into());
@@ -319,28 +277,30 @@ impl<'a> Launcher<'a> {
                     &[plan, changed],
                     Type::I32,
                 );
-                let is_refused = code.compare_with_zero(Compare::Eq, is_ready);
+                let is_refused = code.compare_with(Compare::Eq, is_ready, 0);
                 code.leave_if(is_refused, Edge::new(fallback, Vec::new()), RARELY);
-                Vec::new()
             },
         );
     }
 
     fn describe(&self, code: &mut Builder, record: ValueId, access: &Use) {
-        let mut set =
-            |field, forms: &[Polynomial], pick: fn(&mut Builder, ValueId, ValueId) -> ValueId| {
-                let mut value = code.polynomial(&forms[0], &self.unknowns);
-                for form in &forms[1..] {
-                    let other = code.polynomial(form, &self.unknowns);
-                    value = pick(code, value, other);
-                }
-                code.set(record, field, value);
-            };
+        let mut set = |field: UseField,
+                       forms: &[Polynomial],
+                       pick: fn(&mut Builder, ValueId, ValueId) -> ValueId| {
+            let mut value = self.unknowns.compute(code, &forms[0]);
+            for form in &forms[1..] {
+                let other = self.unknowns.compute(code, form);
+                value = pick(code, value, other);
+            }
+            field.set(code, record, value);
+        };
         let one = std::slice::from_ref;
         set(UseField::Root, one(&access.root), |_, only, _| only);
         if let Some(window) = &access.window {
-            set(UseField::Low, &window.lows, |code, x, y| code.min(x, y));
-            set(UseField::High, &window.highs, |code, x, y| code.max(x, y));
+            set(UseField::Low, &window.lows, |code, x, y| code.least(x, y));
+            set(UseField::High, &window.highs, |code, x, y| {
+                code.greatest(x, y)
+            });
             set(UseField::Stride, one(&window.stride), |_, only, _| only);
         }
     }
@@ -349,12 +309,12 @@ impl<'a> Launcher<'a> {
         let (chunk, skew) = match self.fixed_chunk() {
             Some(chunk) => (code.int(chunk as i32), code.int(0)),
             None => (
-                code.get(plan, PlanField::Chunk),
-                code.get(plan, PlanField::Skew),
+                PlanField::Chunk.get(code, plan),
+                PlanField::Skew.get(code, plan),
             ),
         };
         let mut get = |index, field: UseField| {
-            code.load(
+            code.load_at(
                 plan,
                 field.at(plans.shape.use_offset(index)) as i32,
                 Type::I32,
@@ -401,16 +361,16 @@ impl<'a> Launcher<'a> {
     ) -> ValueId {
         if let Some(index) = outputs.chained.iter().position(|&it| it == value) {
             let (results, ty) = (
-                code.address(outputs.results, 8 * index as u32),
-                code.function().ty(value),
+                code.address_of(outputs.results, 8 * index as i32),
+                code.function.ty(value),
             );
-            return code.load(results, 0, ty);
+            return code.load_at(results, 0, ty);
         }
         match self.candidate().live_outs.get(&value) {
             Some(LiveOut::Linear { start, step }) => {
-                let [start, step] = [start, step].map(|form| code.polynomial(form, &self.unknowns));
+                let [start, step] = [start, step].map(|form| self.unknowns.compute(code, form));
                 let last = code.immediate(Binary::Add, trips, -1);
-                code.advance(start, step, last)
+                code.stepped(start, step, last)
             }
             Some(_) => result,
             None => value,

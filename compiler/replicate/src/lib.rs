@@ -2,7 +2,6 @@
 //! iterations, on its own mirrors of the arrays. docs/replication.md says how and why.
 
 mod arrays;
-mod builder;
 mod candidate;
 mod choose;
 mod cost;
@@ -15,6 +14,7 @@ mod outline;
 mod report;
 mod runtime;
 mod survey;
+mod unknowns;
 mod upkeep;
 
 pub use report::{Obstacle, Refusal, ReplicatedLoop, Report, SpreadArray};
@@ -25,7 +25,6 @@ use cost::Traffic;
 use data::Mirrors;
 use dilp_ir::{Factor, FuncId, Home, Module, Op, Symbol};
 use dilp_machine::{Machine, Mesh};
-use dilp_optimise::Inspect;
 use launch::Launcher;
 use runtime::{Routine, Runtime};
 use std::collections::BTreeSet;
@@ -82,7 +81,7 @@ fn rewrite(
             &mut module.functions[candidate.function],
             &survey.flows[&candidate.function],
         );
-        let unknowns = launch::capture_unknowns(function, flow, candidate);
+        let unknowns = unknowns::Unknowns::capture(function, flow, candidate);
         launchers.push(Launcher {
             choice,
             index,
@@ -135,9 +134,8 @@ fn expect_calls(
             .iter()
             .map(|&id| &module.functions[id])
             .map(|function| {
-                let order = function.reverse_postorder();
                 let calls = function
-                    .insts_in(&order)
+                    .insts()
                     .filter(|&(_, inst)| function.op(inst) == callee);
                 calls
                     .map(|(block, _)| function.blocks[block].count)

@@ -1,14 +1,13 @@
 //! Makes a team's function of a loop nest. Each tile runs its share of the dealt loop on its own
 //! mirrors, and rank 0 on the arrays themselves.
 
-use crate::builder::{Builder, Unknowns};
 use crate::candidate::{Candidate, Carried, Fold, LiveOut, Usage, Use};
 use crate::runtime::{Routine, Runtime};
+use crate::unknowns::Unknowns;
 use dilp_ir::{
-    Binary, BlockId, Compare, Edge, End, Factor, Flow, Function, GlobalId, Op, Pattern, Reduction,
-    Role, Substitution, Team, Type, ValueId,
+    Binary, BlockId, Build, Builder, Compare, Edge, Emit, End, Factor, Flow, Function, GlobalId,
+    Op, Pattern, Role, Substitution, Team, Type, ValueId,
 };
-use dilp_optimise::{Emit, Inspect};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What the launch knows, as values of the function that the nest stands in.
@@ -64,19 +63,20 @@ impl Outliner<'_> {
         function.blocks[function.entry].count = launches;
         let entry = function.entry;
 
-        let mut code = Builder::new(&mut function, entry, candidate.site);
+        let mut code = Builder::at(&mut function, entry, candidate.site);
         for arguments in &self.inputs.exchanges {
-            code.call(self.runtime.routine(self.inputs.exchange), arguments);
+            self.runtime
+                .call(&mut code, self.inputs.exchange, arguments);
         }
         let share = self.share(&mut code);
         self.translate_accesses(&mut code, share.rank);
         let finish = code.fresh_block(1.0);
         code.end(enter);
         let dealt_preheader = match candidate.nest == candidate.dealt {
-            true => code.block(),
+            true => code.block,
             false => self.flow.loops[candidate.dealt].entries[0].from,
         };
-        *code.function().edge_mut(nest.exits[0]) = Edge::new(finish, Vec::new());
+        *code.function.edge_mut(nest.exits[0]) = Edge::new(finish, Vec::new());
         let outs = self.restrict(&mut code, dealt_preheader, &share);
         code.move_to(finish);
         self.finish(&mut code, &share, outs);
@@ -87,7 +87,7 @@ impl Outliner<'_> {
             .returned
             .map_or(Binary::Or, |(_, binary)| binary);
         function.role = Role::Team(Team {
-            reduction: Reduction::Combine(combine),
+            reduction: combine,
             ..self.runtime.team
         });
         function.returns = self.outputs.returned.map(|(value, _)| host.ty(value));
@@ -114,17 +114,17 @@ impl Outliner<'_> {
                 is_followed: zero,
             };
         }
-        let is_fixed = code.function().bits(skew).is_some();
+        let is_fixed = code.function.bits(skew).is_some();
         let is_even = is_fixed
-            && code.function().bits(trips)
-                == code.function().bits(chunk).map(|it| it * i64::from(tiles));
+            && code.function.bits(trips)
+                == code.function.bits(chunk).map(|it| it * i64::from(tiles));
         let origin = code.binary(Binary::Sub, zero, skew);
-        let mut from = code.advance(origin, chunk, rank);
+        let mut from = code.stepped(origin, chunk, rank);
         let mut to = code.binary(Binary::Add, from, chunk);
         if !is_fixed {
             let last = code.int(tiles - 1);
             let is_last = code.compare(Compare::Eq, rank, last);
-            let within = code.max(from, zero);
+            let within = code.greatest(from, zero);
             (from, to) = (
                 code.select(rank, within, zero),
                 code.select(is_last, trips, to),
@@ -132,7 +132,7 @@ impl Outliner<'_> {
         }
         let mut count = chunk;
         if !is_even {
-            to = code.min(to, trips);
+            to = code.least(to, trips);
             count = code.binary(Binary::Sub, to, from);
         }
         let is_followed = code.compare(Compare::Lt, to, trips);
@@ -156,7 +156,7 @@ impl Outliner<'_> {
             (1..).zip(self.candidate.uses.iter().zip(&self.inputs.shifts))
         {
             let displacement = shift.map(|shift| {
-                let away = code.advance(shift, pitch, rank);
+                let away = code.stepped(shift, pitch, rank);
                 code.select(rank, away, zero)
             });
             let displacement = displacement.or_else(|| own_scratch(code, access));
@@ -167,21 +167,14 @@ impl Outliner<'_> {
                     .map(|&inst| (inst, (group, displacement))),
             );
         }
-        let function = code.function();
+        let function = &mut *code.function;
         for &block in &self.flow.loops[self.candidate.nest].blocks {
             for inst in std::mem::take(&mut function.blocks[block].insts) {
                 if let Some(&(group, displacement)) = moves.get(&inst) {
                     let (address, site) =
                         (function.values[inst].args[0], function.values[inst].site);
-                    let add = |by| {
-                        function.append(
-                            block,
-                            Op::Binary(Binary::Add),
-                            &[address, by],
-                            Some(Type::I32),
-                            site,
-                        )
-                    };
+                    let add =
+                        |by| Builder::at(function, block, site).binary(Binary::Add, address, by);
                     let moved = displacement.map_or(address, add);
                     let value = &mut function.values[inst];
                     value.args[0] = moved;
@@ -205,13 +198,10 @@ impl Outliner<'_> {
         let (back_edge, exit) = (dealt.back_edges[0], dealt.exits[0]);
         let figures = &candidate.figures;
         let chunk = f64::from(figures.chunk(figures.trips.ceil() as u32, self.runtime.team.size()));
-        let function = code.function();
+        let function = &mut *code.function;
         let scale = function.blocks[preheader].count * chunk
             / function.blocks[dealt.header].count.max(f64::MIN_POSITIVE);
-        dealt
-            .blocks
-            .iter()
-            .for_each(|&block| function.blocks[block].count *= scale);
+        function.scale_counts(&dealt.blocks, scale);
         let mut entry = function.blocks[preheader].end.edges()[0].clone();
         let mut back = function.edge(back_edge).clone();
         let mut leave = function.edge(exit).clone();
@@ -224,12 +214,12 @@ impl Outliner<'_> {
         let mut outs = BTreeMap::new();
         let returned = self.outputs.returned.iter().map(|it| &it.0);
         for &value in returned.chain(&self.outputs.chained) {
-            let ty = code.function().ty(value);
+            let ty = code.function.ty(value);
             let carried = back.args.iter().position(|&next| next == value);
             idle.args
                 .push(carried.map_or(code.number(0, ty), |index| entry.args[index]));
             leave.args.push(value);
-            outs.insert(value, code.function().add_param_like(leave.to, value));
+            outs.insert(value, code.function.add_param_like(leave.to, value));
         }
         let zero = code.int(0);
         let is_idle = code.compare(Compare::Le, share.count, zero);
@@ -237,7 +227,7 @@ impl Outliner<'_> {
         entry.args.push(zero);
         code.end(End::Jump(entry));
 
-        let done = code.function().add_param(dealt.header, Type::I32);
+        let done = code.function.add_param(dealt.header, Type::I32);
         code.move_to(back_edge.from);
         if self.inputs.in_turn {
             self.skip_other_turns(code, dealt.header, &mut back);
@@ -258,9 +248,9 @@ impl Outliner<'_> {
         let tiles = code.int(self.runtime.team.size() as i32);
         for (index, carried) in self.candidate.carried.iter().enumerate() {
             if let Carried::Induction(step) = carried {
-                let param = code.function().blocks[header].params[index];
-                let step = code.polynomial(step, &self.inputs.unknowns);
-                back.args[index] = code.advance(param, step, tiles);
+                let param = code.function.blocks[header].params[index];
+                let step = self.inputs.unknowns.compute(code, step);
+                back.args[index] = code.stepped(param, step, tiles);
             }
         }
     }
@@ -275,11 +265,11 @@ impl Outliner<'_> {
     ) -> ValueId {
         match carried {
             Carried::Induction(step) => {
-                let step = code.polynomial(step, &self.inputs.unknowns);
-                code.advance(initial, step, share.first)
+                let step = self.inputs.unknowns.compute(code, step);
+                code.stepped(initial, step, share.first)
             }
             Carried::Fold(Fold::Combine(binary)) => {
-                let ty = code.function().ty(initial);
+                let ty = code.function.ty(initial);
                 let identity = match binary {
                     Binary::Mul => 1,
                     Binary::And => -1,
@@ -300,11 +290,11 @@ impl Outliner<'_> {
             let words = code.int(chained.len() as i32);
             let last = code.int(self.runtime.team.size() as i32 - 1);
             let has_next = code.compare(Compare::Lt, share.rank, last);
-            let joined = code.when(has_next, 0.9, &own, |code| {
+            let joined = code.when_else(has_next, 0.9, &own, |code| {
                 code.effect(Op::Route(Pattern::FromNext), &[words]);
                 let mut later = BTreeMap::new();
                 for &value in chained {
-                    let ty = code.function().ty(value);
+                    let ty = code.function.ty(value);
                     later.insert(value, code.emit(Op::Receive, &[], ty));
                 }
                 chained
@@ -312,21 +302,19 @@ impl Outliner<'_> {
                     .map(|&value| self.join(code, value, [&outs, &later], share))
                     .collect()
             });
-            code.when(share.rank, 0.9, &[], |code| {
+            code.when(share.rank, 0.9, |code| {
                 code.effect(Op::Route(Pattern::ToPrevious), &[words]);
                 joined
                     .iter()
                     .for_each(|&word| code.effect(Op::Send, &[word]));
-                Vec::new()
             });
-            let is_first = code.compare_with_zero(Compare::Eq, share.rank);
-            code.when(is_first, 0.5, &[], |code| {
-                let results = code.address(self.outputs.results, 0);
+            let is_first = code.compare_with(Compare::Eq, share.rank, 0);
+            code.when(is_first, 0.5, |code| {
+                let results = code.address_of(self.outputs.results, 0);
                 (0..)
                     .step_by(8)
                     .zip(&joined)
-                    .for_each(|(offset, &word)| code.store(results, offset, word));
-                Vec::new()
+                    .for_each(|(offset, &word)| code.store_at(results, offset, word));
             });
         }
         code.end(End::Return(
@@ -367,7 +355,7 @@ fn own_scratch(code: &mut Builder, access: &Use) -> Option<ValueId> {
     let (Usage::Scratch, Some(Factor::Slot(shared))) = (access.usage, access.root.base()) else {
         return None;
     };
-    let function = code.function();
+    let function = &mut *code.function;
     let own = function.slots.push(function.slots[shared].clone());
     let [own, shared] = [own, shared].map(|slot| function.constant(Op::Slot(slot, 0), Type::I32));
     Some(code.binary(Binary::Sub, own, shared))

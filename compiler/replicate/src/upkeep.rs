@@ -2,17 +2,16 @@
 //! an array, and notices of the births and deaths of those on the stack and the heap.
 
 use crate::arrays::size_factors;
-use crate::builder::Builder;
 use crate::choose::Choice;
 use crate::data::Records;
 use crate::guards::{Point, launchers};
-use crate::runtime::layout::ArrayField;
+use crate::runtime::layout::{ArrayField, Field};
 use crate::runtime::{Routine, Runtime};
 use crate::survey::Survey;
 use dilp_ir::{
-    Binary, End, FuncId, Function, Module, Object, ObjectId, Op, Role, SlotId, Touch, Type, ValueId,
+    Binary, Build, Builder, Emit, End, FuncId, Function, Module, Object, ObjectId, Op, Role,
+    SlotId, Touch, Type, ValueId,
 };
-use dilp_optimise::{Emit, Inspect};
 use std::collections::BTreeMap;
 
 /// How often a guard is taken to find the array away.
@@ -231,11 +230,11 @@ impl Upkeep<'_> {
             let site = next.map_or(function.blocks[rest].end_site, |&inst| {
                 function.values[inst].site
             });
-            let mut code = Builder::new(function, point.block, site);
+            let mut code = Builder::at(function, point.block, site);
             for (array, action) in actions {
                 self.perform(&mut code, array, action);
             }
-            code.jump(rest, Vec::new());
+            code.jump(rest, &[]);
         }
     }
 
@@ -247,8 +246,9 @@ impl Upkeep<'_> {
     }
 
     fn call(&self, code: &mut Builder, array: ObjectId, routine: Routine, more: &[ValueId]) {
-        let record = code.address(self.records[&array], 0);
-        code.call(self.runtime.routine(routine), &[&[record], more].concat());
+        let record = code.address_of(self.records[&array], 0);
+        self.runtime
+            .call(code, routine, &[&[record], more].concat());
     }
 
     fn call_if(
@@ -259,12 +259,9 @@ impl Upkeep<'_> {
         routine: Routine,
         more: &[ValueId],
     ) {
-        let record = code.address(self.records[&array], 0);
-        let flag = code.get(record, flag);
-        code.when(flag, AWAY, &[], |code| {
-            self.call(code, array, routine, more);
-            Vec::new()
-        });
+        let record = code.address_of(self.records[&array], 0);
+        let flag = flag.get(code, record);
+        code.when(flag, AWAY, |code| self.call(code, array, routine, more));
     }
 
     fn perform(&self, code: &mut Builder, array: ObjectId, action: Action) {
@@ -279,9 +276,9 @@ impl Upkeep<'_> {
                 self.call_if(code, array, ArrayField::IsAway, Routine::Publish, &bytes);
             }
             Action::BindSlot(slot, is_undefined) => {
-                let size = pad(code.function(), slot);
-                let base = code.function().constant(Op::Slot(slot, 0), Type::I32);
-                let args = [base, code.int(size as i32), code.int(is_undefined.into())];
+                let size = pad(code.function, slot);
+                let base = code.function.constant(Op::Slot(slot, 0), Type::I32);
+                let args = [base, code.int(size as i32), code.int(is_undefined)];
                 self.call(code, array, Routine::Bind, &args);
             }
             Action::Bind {
@@ -289,16 +286,16 @@ impl Upkeep<'_> {
                 sizes_from,
                 is_undefined,
             } => {
-                let factors = code.function().values[inst].args[sizes_from..].to_vec();
+                let factors = code.function.values[inst].args[sizes_from..].to_vec();
                 let one = code.int(1);
                 let size = factors
                     .into_iter()
                     .fold(one, |size, it| code.binary(Binary::Mul, it, size));
-                let args = [inst, size, code.int(is_undefined.into())];
+                let args = [inst, size, code.int(is_undefined)];
                 self.call(code, array, Routine::Bind, &args);
             }
             Action::Release(call) => {
-                let base = call.map(|call| code.function().values[call].args[0]);
+                let base = call.map(|call| code.function.values[call].args[0]);
                 let base = base.unwrap_or_else(|| code.int(ANY_INSTANCE));
                 self.call(code, array, Routine::Release, &[base]);
             }
@@ -308,11 +305,11 @@ impl Upkeep<'_> {
 
 /// The address and length of what a load or store touches.
 fn bytes_of(code: &mut Builder, inst: ValueId) -> [ValueId; 2] {
-    let value = code.function().values[inst].clone();
+    let value = code.function.values[inst].clone();
     let access = value.op.access().expect("only accesses reach across");
     [
         code.immediate(Binary::Add, value.args[0], access.offset.into()),
-        code.int(access.bytes.into()),
+        code.int(access.bytes),
     ]
 }
 

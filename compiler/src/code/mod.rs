@@ -263,14 +263,14 @@ impl Code {
 
     /// The control-flow graph, with a node for each label.
     pub fn graph(&self) -> DiGraph<(), ()> {
-        let mut graph = DiGraph::with_capacity(self.blocks.len(), self.blocks.len() * 2);
-        for _ in self.blocks.keys() {
-            graph.add_node(());
-        }
-        for (label, block) in &self.blocks {
-            graph.extend_with_edges(block.exit.targets().iter().map(|to| (label.0, to.0)));
-        }
-        graph
+        let edges = self.blocks.iter().flat_map(|(from, block)| {
+            block
+                .exit
+                .targets()
+                .iter()
+                .map(move |to| [from.index(), to.index()])
+        });
+        dilp_ir::graph::numbered(self.blocks.len(), edges)
     }
 
     /// The blocks that can run, in reverse postorder.

@@ -16,10 +16,9 @@ pub struct Frame {
 }
 
 pub fn grows_stack(function: &Function) -> bool {
-    let insts = function.blocks.values().flat_map(|block| &block.insts);
-    insts
-        .map(|&inst| function.values[inst].op)
-        .any(|op| op == Op::StackAllocate)
+    function
+        .insts()
+        .any(|(_, inst)| function.op(inst) == Op::StackAllocate)
 }
 
 impl Frame {

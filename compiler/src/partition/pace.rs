@@ -1,7 +1,7 @@
 //! The cost of a pipelined loop: the load of its busiest tiles. Each move updates it in place.
 
 use super::{Cost, Task};
-use crate::schedule::Recurrences;
+
 use smallvec::SmallVec;
 
 /// About how many nodes' worth of work it is to cost one move.
@@ -33,7 +33,7 @@ pub struct Pace<'a> {
 impl<'a> Pace<'a> {
     pub fn new(task: &'a Task, partitions: &[u8]) -> Pace<'a> {
         let count = partitions.len();
-        let components = Recurrences::new(task.graph, |_, _| 0).component;
+        let components = task.graph.constraints(|_, _| 0).components(|_| true);
         let fixed = task.fixed.iter().flatten().count();
         let even = f64::from(SLOT)
             * (1.25 * count as f64 / task.partitions as f64)

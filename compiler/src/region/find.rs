@@ -2,7 +2,7 @@
 
 use crate::code::{Block, Code, Label};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
-use petgraph::algo::kosaraju_scc;
+use dilp_ir::graph::components;
 
 /// A region starts from a block with at least this share of the focus's work.
 const LEAST_SHARE: f64 = 0.02;
@@ -87,13 +87,13 @@ pub fn find_regions(code: &Code, heat: Heat, taken: &EntitySet<Label>) -> Vec<Ve
 
 /// A number for the outermost loop round each block; none outside loops.
 fn loop_nests(code: &Code) -> SecondaryMap<Label, Option<usize>> {
-    let graph = code.graph();
     let mut nests = SecondaryMap::new();
-    for (number, nodes) in kosaraju_scc(&graph).into_iter().enumerate() {
-        if nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]) {
+    for (number, nodes) in components(&code.graph()).into_iter().enumerate() {
+        let first = Label::new(nodes[0]);
+        if nodes.len() > 1 || code.blocks[first].exit.targets().contains(&first) {
             nodes
                 .into_iter()
-                .for_each(|node| nests[Label::new(node.index())] = Some(number));
+                .for_each(|node| nests[Label::new(node)] = Some(number));
         }
     }
     nests

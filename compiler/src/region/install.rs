@@ -1,8 +1,9 @@
 //! Deals a function's regions out as code for each processor and switch.
 
-use super::{Next, Region, Stage, check::check};
+use super::{Next, Region, check::check};
 use crate::code::{
     Block, Branch, Code, Constant, EntryId, Exit, Inst, Label, SwitchCode, SwitchExit, Test, Var,
+    Vars,
 };
 use crate::options::Options;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
@@ -10,29 +11,19 @@ use dilp_machine::TileId;
 use std::collections::BTreeMap;
 
 /// One function's code on the units other than the critical processor.
+#[derive(Default)]
 pub struct Spread {
     pub processors: BTreeMap<TileId, Code>,
     pub switches: BTreeMap<TileId, SwitchCode>,
 }
 
-/// Leads the function's edges into the regions, numbering their entries on from `entries`.
-pub fn install(
-    code: &mut Code,
-    regions: &[Region],
-    entries: &mut PrimaryMap<EntryId, ()>,
-    options: &Options,
-) -> Spread {
-    let mut workers: BTreeMap<TileId, Code> = BTreeMap::new();
-    let mut switches: BTreeMap<TileId, SwitchCode> = BTreeMap::new();
-    let mut owners = SecondaryMap::<Label, Option<usize>>::new();
-    let mut diverted = SecondaryMap::<Label, Option<Label>>::new();
-    for (number, region) in regions.iter().enumerate() {
-        check(region, options.mesh, &options.machine).expect("a schedule respects the queues");
-        let ids: Vec<EntryId> = region.entries.iter().map(|_| entries.push(())).collect();
+impl Spread {
+    /// `ids` number the region's entries.
+    fn add(&mut self, region: &Region, ids: &[EntryId], vars: &Vars, options: &Options) {
         for (rank, &tile) in region.processors.iter().enumerate().skip(1) {
-            let worker = workers.entry(tile).or_insert_with(|| {
+            let worker = self.processors.entry(tile).or_insert_with(|| {
                 let mut worker = Code {
-                    vars: code.vars.clone(),
+                    vars: vars.clone(),
                     ..Code::default()
                 };
                 worker.entry = worker.add_block(0.0, Exit::Entries(Vec::new(), Vec::new()));
@@ -40,7 +31,7 @@ pub fn install(
             });
             let first = add_stages(worker, region, rank, options);
             if let Exit::Entries(known, labels) = &mut worker.blocks[worker.entry].exit {
-                known.extend(&ids);
+                known.extend(ids);
                 labels.extend(
                     region
                         .entries
@@ -51,13 +42,30 @@ pub fn install(
         }
         for &tile in &region.switches {
             add_switch_stages(
-                switches.entry(tile).or_default(),
+                self.switches.entry(tile).or_default(),
                 region,
                 tile,
-                &ids,
+                ids,
                 options,
             );
         }
+    }
+}
+
+/// Leads the function's edges into the regions, numbering their entries on from `entries`.
+pub fn install(
+    code: &mut Code,
+    regions: &[Region],
+    entries: &mut PrimaryMap<EntryId, ()>,
+    options: &Options,
+) -> Spread {
+    let mut spread = Spread::default();
+    let mut owners = SecondaryMap::<Label, Option<usize>>::new();
+    let mut diverted = SecondaryMap::<Label, Option<Label>>::new();
+    for (number, region) in regions.iter().enumerate() {
+        check(region, options.mesh, &options.machine).expect("a schedule respects the queues");
+        let ids: Vec<EntryId> = region.entries.iter().map(|_| entries.push(())).collect();
+        spread.add(region, &ids, &code.vars, options);
         let first = add_stages(code, region, 0, options);
         for (entry, &id) in region.entries.iter().zip(&ids) {
             let (stage, site) = (
@@ -102,33 +110,20 @@ pub fn install(
             *to = diverted[*to].unwrap_or(*to);
         }
     }
-    Spread {
-        processors: workers,
-        switches,
-    }
+    spread
 }
 
 /// Adds a block for each stage, for the processor with this place in the region. Gives the first's number.
 fn add_stages(code: &mut Code, region: &Region, rank: usize, options: &Options) -> usize {
     let first = code.blocks.len();
     let label = |stage: usize| Label::new(first + stage);
-    for (
-        number,
-        Stage {
-            steps,
-            cycles,
-            count,
-            site,
-            next,
-            ..
-        },
-    ) in region.stages.iter().enumerate()
-    {
-        let own = steps
+    for (number, stage) in region.stages.iter().enumerate() {
+        let own = stage
+            .steps
             .iter()
             .filter(|step| step.tile == region.processors[rank]);
         let mut insts: Vec<Inst> = own.map(|step| step.inst.clone()).collect();
-        let exit = match *next {
+        let exit = match stage.next {
             Next::Jump(to) => Exit::Jump(label(to)),
             Next::Branch {
                 ref conditions,
@@ -162,7 +157,7 @@ fn add_stages(code: &mut Code, region: &Region, rank: usize, options: &Options) 
                 then,
                 chance,
             } => {
-                insts.push(Inst::add(counters[rank], counters[rank], -1, *site));
+                insts.push(Inst::add(counters[rank], counters[rank], -1, stage.site));
                 Exit::Branch(Branch {
                     test: Test::NotLess,
                     uses: [counters[rank], Var::ZERO],
@@ -176,9 +171,9 @@ fn add_stages(code: &mut Code, region: &Region, rank: usize, options: &Options) 
         code.blocks.push(Block {
             insts,
             exit,
-            exit_site: *site,
-            count: *count,
-            scheduled: Some(*cycles),
+            exit_site: stage.site,
+            count: stage.count,
+            scheduled: Some(stage.cycles),
             ..Block::default()
         });
     }

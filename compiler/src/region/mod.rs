@@ -4,14 +4,13 @@
 //! out, and stages at the exits bring them back, so the rest of the function knows nothing of it.
 
 mod check;
-mod expand;
+
 mod find;
 mod install;
-mod overlap;
+
 pub mod partitioned;
 pub mod pipelined;
-mod stages;
-mod steady;
+
 mod transfers;
 
 pub use find::{Heat, find_regions};

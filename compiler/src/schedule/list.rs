@@ -7,6 +7,7 @@ use super::{Issue, Job, Journey, Rules, Schedule};
 use crate::code::{Inst, Kind, Var};
 use crate::graph::{Link, Role};
 use crate::route;
+use dilp_ir::modulo::Misfit;
 use dilp_machine::TileId;
 use smallvec::SmallVec;
 
@@ -51,14 +52,6 @@ pub struct Scheduler<'a> {
     /// A receive that was taken back leaves a gap.
     issues: Vec<Option<Issue>>,
     schedule: Schedule,
-}
-
-/// Why a loop does not fit its interval.
-#[derive(Debug)]
-pub enum Misfit {
-    Full,
-    /// These nodes issued before what they need from an earlier iteration; each with a cycle that would do.
-    Early(Vec<(usize, u32)>),
 }
 
 impl<'a> Scheduler<'a> {

@@ -9,7 +9,7 @@ mod modulo;
 mod network;
 mod tables;
 
-pub use modulo::{Recurrences, schedule_loop};
+pub use modulo::schedule_loop;
 pub use network::Sink;
 
 use crate::code::{Inst, Var};

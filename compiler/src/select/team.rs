@@ -1,9 +1,8 @@
 //! How the tiles of a team start and end its function. [`crate::team`] has their switches' side.
 
 use super::{Convention, Selector, operations::binary_opcode};
-use crate::code::{Constant, EntryId, Exit, Inst, Kind, Routine, Var};
-use dilp_ir::{Compare, Reduction, ValueId};
-use dilp_machine::Opcode;
+use crate::code::{Constant, EntryId, Exit, Inst, Routine, Var};
+use dilp_ir::ValueId;
 
 impl Selector<'_> {
     /// The leader names the function to the mesh, and broadcasts its arguments.
@@ -49,42 +48,17 @@ impl Selector<'_> {
             return None;
         };
         let mut total = self.var(result);
+        let opcode = binary_opcode(team.reduction, self.function.ty(result));
         for _ in 1..team.size() {
-            total = self.reduce(team.reduction, total, result);
+            let next = self.code.vars.fresh();
+            self.push(Inst::operation(
+                opcode,
+                next,
+                &[total, Var::NETWORK],
+                self.site,
+            ));
+            total = next;
         }
         Some(total)
-    }
-
-    fn reduce(&mut self, reduction: Reduction, total: Var, like: ValueId) -> Var {
-        let (next, site) = (self.code.vars.fresh(), self.site);
-        let (compare, keeps_lesser) = match reduction {
-            Reduction::Combine(binary) => {
-                let opcode = binary_opcode(binary, self.function.ty(like));
-                self.push(Inst::operation(opcode, next, &[total, Var::NETWORK], site));
-                return next;
-            }
-            Reduction::Least(compare) => (compare, true),
-            Reduction::Greatest(compare) => (compare, false),
-        };
-        let less = if matches!(compare, Compare::Lt | Compare::Le) {
-            Opcode::Slt
-        } else {
-            Opcode::Sltu
-        };
-        let (word, is_less) = (self.code.vars.fresh(), self.code.vars.fresh());
-        self.push(Inst::copy(word, Var::NETWORK, site));
-        self.push(Inst::operation(less, is_less, &[word, total], site));
-        let take = if keeps_lesser {
-            Opcode::Movn
-        } else {
-            Opcode::Movz
-        };
-        self.push(Inst::new(
-            Kind::Select(take),
-            Some(next),
-            &[word, is_less, total],
-            site,
-        ));
-        next
     }
 }

@@ -88,13 +88,9 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Diagnosti
 
 fn optimise(module: &mut Module, options: &Options, records: &mut Records) {
     let observer = &mut |name, module: &Module| observe(name, module, options, &mut records.passes);
-    let optimiser = options.optimiser();
+
     observer("parse", module);
-    dilp_optimise::simplify(module, &optimiser, observer);
-    dilp_ir::profile(module, &[], PROFILE_STEPS);
-    observer("profile", module);
-    dilp_optimise::tune(module, &optimiser, observer);
-    dilp_optimise::unroll(module, &optimiser, &|_, _| false, observer);
+    dilp_optimise::optimise(module, PROFILE_STEPS, &options.optimiser(), observer);
 }
 
 /// Partitions are not placed yet, so plans are compared with theirs laid in a row that winds through the mesh.

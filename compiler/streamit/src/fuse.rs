@@ -8,8 +8,8 @@ use crate::records::GroupKind;
 use crate::schedule::{Pass, Schedule};
 use crate::startup::Started;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use dilp_ir::graph::{components, numbered};
 use num_integer::gcd;
-use petgraph::algo::kosaraju_scc;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -192,20 +192,15 @@ impl Steady {
             ties.iter()
                 .flat_map(|&[one, other]| [[one, other], [other, one]]),
         );
-        let mut graph = self.graph.bare();
-        graph.extend_with_edges(edges.map(|[from, to]| (from.as_u32(), to.as_u32())));
-        let in_order = |mut nodes: Vec<petgraph::graph::NodeIndex>| {
-            nodes.sort();
-            nodes
-                .into_iter()
-                .map(|node| NodeId::new(node.index()))
-                .collect()
+        let graph = numbered(
+            self.graph.nodes.len(),
+            edges.map(|pair| pair.map(NodeId::index)),
+        );
+        let in_order = |mut nodes: Vec<usize>| {
+            nodes.sort_unstable();
+            nodes.into_iter().map(NodeId::new).collect()
         };
-        kosaraju_scc(&graph)
-            .into_iter()
-            .rev()
-            .map(in_order)
-            .collect()
+        components(&graph).into_iter().rev().map(in_order).collect()
     }
 
     /// Light nodes in a row that stay stateless when fused. A splitjoin is taken whole if it can be.

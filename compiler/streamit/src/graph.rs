@@ -10,7 +10,7 @@ use crate::shape::Shape;
 use crate::tree::{FunctionId, SendId};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use dilp_ir::Name;
-use petgraph::graph::DiGraph;
+
 use std::collections::VecDeque;
 
 /// Nodes are numbered so that only a feedbackloop's way back leads to an earlier one.
@@ -115,17 +115,6 @@ pub struct Link {
     pub latency: i64,
     pub handler: FunctionId,
     pub arguments: Vec<Shape>,
-}
-
-impl Graph {
-    /// The nodes with no edges, for petgraph.
-    pub fn bare(&self) -> DiGraph<(), ()> {
-        let mut bare = DiGraph::new();
-        for _ in self.nodes.keys() {
-            bare.add_node(());
-        }
-        bare
-    }
 }
 
 impl Node {

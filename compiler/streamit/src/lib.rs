@@ -23,7 +23,7 @@ pub use lower::tile::{Greeting, Tiles};
 pub use map::{MOVE_CYCLES, Network, Parcel, Plan, Target};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use dilp_c::{Diagnostics, Source};
+use dilp_c::{Diagnostic, Diagnostics, Source};
 use dilp_ir::{FuncId, Module, Name, Origin};
 use fuse::{Fused, KernelId, Steady};
 use interpret::Interpreter;
@@ -58,7 +58,7 @@ pub fn translate(source: &Source) -> Result<(Streams, Module), Diagnostics> {
         Diagnostics(
             problems
                 .into_iter()
-                .map(|problem| problem.render(source))
+                .map(|problem| Diagnostic::within(source, problem, problem::Span::bytes))
                 .collect(),
         )
     };

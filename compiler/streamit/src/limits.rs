@@ -32,14 +32,14 @@ pub const LOCAL_BYTES: u64 = 768 << 10;
 pub const ERRORS: usize = 20;
 
 pub fn too_deep(span: Span) -> Problem {
-    Problem::new(
+    Problem::error(
         span,
         format!("calls, statements and operators are nested more than {CALL_DEPTH} deep here"),
     )
 }
 
 pub fn too_much_code(span: Span) -> Problem {
-    Problem::new(
+    Problem::error(
         span,
         format!(
             "with their helper functions inlined, the filters have more than {OPERATIONS} operations"

@@ -49,14 +49,14 @@ pub trait Measure {
         };
         for length in declared.lengths.iter().rev() {
             let unknown = || {
-                Problem::new(
+                Problem::error(
                     length.span,
                     "an array's length must be known while compiling",
                 )
             };
             let count = self.known(length)?.ok_or_else(unknown)?;
             let negative = |_| {
-                Problem::new(
+                Problem::error(
                     length.span,
                     format!("an array cannot have the length {count}"),
                 )
@@ -68,7 +68,7 @@ pub trait Measure {
 }
 
 pub fn too_large(span: Span) -> Problem {
-    Problem::new(
+    Problem::error(
         span,
         format!("the variables need more than {} words", limits::WORDS),
     )
@@ -123,7 +123,7 @@ impl Shape {
         if self == found {
             return Ok(());
         }
-        Err(Problem::new(
+        Err(Problem::error(
             span,
             format!("mismatched types: expected `{self}`, found `{found}`"),
         ))

@@ -203,7 +203,7 @@ impl Starter<'_, '_> {
     fn deliver(&mut self, filter: &Instance, message: Message) -> Outcome<()> {
         let link = &self.graph.links[message.link];
         if link.arguments.iter().map(Shape::words).sum::<u32>() as usize != message.words.len() {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 link.span,
                 "mismatched types: an array here has another length than the handler takes",
             ));

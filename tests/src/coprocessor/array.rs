@@ -1,6 +1,6 @@
 //! Handwritten data paths: their exact cycles, and those that the array refuses.
 
-use super::finished;
+use crate::finished;
 use dilp_engine::machine::{TileId, Unit, assemble};
 use dilp_engine::simulator::Activity;
 use dilp_engine::{Ending, Request, Session};

@@ -1,6 +1,6 @@
 //! What the compiler puts on the array, and what that gains.
 
-use super::finished;
+use crate::finished;
 use dilp_engine::compiler::coprocessor::Kernels;
 use dilp_engine::compiler::coprocessor::records::{LoopRecord, Phase, Verdict};
 use dilp_engine::compiler::{Detail, Target};

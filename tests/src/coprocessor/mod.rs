@@ -2,12 +2,3 @@
 
 mod array;
 mod kernels;
-mod random;
-
-use dilp_engine::{Request, Session};
-
-fn finished(request: &Request) -> Session {
-    let mut session = Session::new(request.clone()).unwrap_or_else(|errors| panic!("{errors}"));
-    assert!(session.advance(u64::MAX));
-    session
-}

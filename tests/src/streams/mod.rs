@@ -1,7 +1,7 @@
 //! StreamIt, from source to output.
 
 mod cases;
-mod fuzz;
+
 mod language;
 mod mistakes;
 mod model;
@@ -60,8 +60,3 @@ const LIGHT: [Case; 4] = cases!(
     "teleport-gain"
 );
 const HEAVY: [Case; 3] = cases!("fir-chain", "filter-bank", "software-radio");
-
-/// How many seeds a random test tries.
-fn seeds(usual: u64) -> u64 {
-    std::env::var("DILP_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap())
-}

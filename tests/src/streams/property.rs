@@ -2,6 +2,7 @@
 
 use super::model::{Filter, Role, Stream};
 use super::{finish, request};
+use num_integer::gcd;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
 
@@ -14,14 +15,6 @@ struct Rated {
     stream: Stream,
     pop: usize,
     push: usize,
-}
-
-fn gcd(one: usize, other: usize) -> usize {
-    if other == 0 {
-        one
-    } else {
-        gcd(other, one % other)
-    }
 }
 
 fn rated(stream: Stream, pop: usize, push: usize) -> Rated {
@@ -178,11 +171,10 @@ fn graph(random: &mut Random) -> Stream {
     pipeline(parts).stream
 }
 
-/// `DILP_SEEDS` makes it longer.
 #[test]
 fn random_graphs_print_what_the_interpreter_prints() {
     let (mut split, mut starved) = (0, 0);
-    let seeds = super::seeds(60);
+    let seeds = crate::seeds(60);
     for seed in 0..seeds {
         let random = &mut Random::seed_from_u64(seed);
         let graph = graph(random);

@@ -1,17 +1,16 @@
-//! Cuts a fragment into what stands outside functions and what runs, and puts the made-up text
-//! before, between and after.
+//! Puts the made-up text before, between and after the parts of a fragment.
 
 use super::FUNCTION;
 use super::choices::Choices;
+use super::cut::{Cutter, Edit, Sections, Text};
 use super::driver::{Driver, Output};
-use super::sketch::{Class, Item, ItemKind, Scope, VariableId};
+use super::sketch::{Class, Scope, VariableId};
 use crate::context::Context;
-use crate::files::{File, Piece};
-use crate::lex::{Kind, Token};
+use crate::files::Piece;
+
 use crate::preprocess::Preprocessed;
 use crate::{Whole, library};
 use dilp_ir::Origin;
-use std::ops::Range;
 
 /// Names that other systems' headers take, and that fragments like as variables.
 const TAKEN_ELSEWHERE: &[(&str, &[&str])] = &[
@@ -21,35 +20,17 @@ const TAKEN_ELSEWHERE: &[(&str, &[&str])] = &[
     ("stdio.h", &["remove", "rename"]),
 ];
 
-enum Text {
-    Users(Range<usize>),
-    MadeUp(String),
-}
-
-#[derive(Default)]
-struct Sections {
-    /// The user's functions, types, directives and global variables.
-    outside: Vec<Text>,
-    /// Where in `outside` the guessed variables go: after types, before their first use.
-    guesses_at: Option<usize>,
-    /// The body of the fragment's function.
-    inside: Vec<Text>,
-    /// The user's variables that are declared in `inside`.
-    locals: Vec<VariableId>,
-}
-
 pub(crate) fn lay_out(
     cx: &mut Context,
     mut choices: Choices,
     source: &Piece,
     input: &Preprocessed,
 ) -> Whole {
-    let tokens = &input.tokens;
     let cutter = Cutter {
         cx,
         file: &cx.files.all[source.file],
         choices: &choices,
-        tokens,
+        tokens: &input.tokens,
     };
     let (sections, edits) = (cutter.cut(), cutter.edits());
     let is_users: Vec<bool> = choices
@@ -60,15 +41,7 @@ pub(crate) fn lay_out(
         .collect();
     let types = choices.define_types(&mut cx.names);
     let taken = cx.names.find(FUNCTION).is_some();
-    let mut writer = Writer {
-        driver: Driver::new(&mut cx.names, &choices),
-        headers: &input.headers,
-        top: String::new(),
-        globals: String::new(),
-        stubs: String::new(),
-        prologue: String::new(),
-        epilogue: String::new(),
-    };
+    let mut writer = Writer::new(Driver::new(&mut cx.names, &choices), &input.headers);
     let function = if taken {
         writer.driver.fresh(FUNCTION)
     } else {
@@ -101,7 +74,7 @@ pub(crate) fn lay_out(
         ),
         None => (function.clone(), choices.sketch.result),
     };
-    let main = driver.finish(&callee, result);
+    let [renames, main] = driver.finish(&callee, result);
 
     let Sections {
         mut outside,
@@ -113,7 +86,7 @@ pub(crate) fn lay_out(
         guesses_at.unwrap_or(outside.len()),
         Text::MadeUp(format!("\n{globals}{stubs}\n")),
     );
-    outside.insert(0, Text::MadeUp(top + &types));
+    outside.insert(0, Text::MadeUp(renames + &top + &types));
     if !inside.is_empty() {
         let [head, tail] = wrapper(&choices, &function);
         outside.push(Text::MadeUp(head + &prologue));
@@ -169,157 +142,6 @@ fn pieces(cx: &mut Context, source: &Piece, texts: Vec<Text>, edits: &[Edit]) ->
     pieces
 }
 
-/// Text that replaces some of the user's.
-struct Edit {
-    bytes: Range<usize>,
-    text: String,
-}
-
-struct Cutter<'a> {
-    cx: &'a Context,
-    file: &'a File,
-    choices: &'a Choices,
-    tokens: &'a [Token],
-}
-
-impl Cutter<'_> {
-    /// Where a token, or the macro that gave it, stands; none if that is in another file.
-    fn bytes(&self, token: usize) -> Option<Range<usize>> {
-        let span = self.cx.written_at(self.tokens[token].span);
-        std::ptr::eq(self.cx.files.at(span.start), self.file)
-            .then(|| self.file.offset(span.start)..self.file.offset(span.end))
-    }
-
-    /// In order of place.
-    fn edits(&self) -> Vec<Edit> {
-        let edit = |tokens: Range<usize>, text: String| {
-            let bytes = self.bytes(tokens.start)?.start..self.bytes(tokens.end - 1)?.end;
-            let written = self.tokens[tokens]
-                .iter()
-                .all(|token| token.span.expansion.is_none());
-            written.then_some(Edit { bytes, text })
-        };
-        let omission =
-            |tokens: &Range<usize>| match self.tokens[tokens.start.saturating_sub(1)].kind {
-                Kind::Comma => None,
-                Kind::RightParen | Kind::Else | Kind::Do => {
-                    edit(tokens.clone(), "{ /* ... */ }".into())
-                }
-                _ => edit(tokens.clone(), "/* ... */".into()),
-            };
-        let length = |&(token, value): &(usize, i64)| edit(token..token + 1, value.to_string());
-        let sketch = &self.choices.sketch;
-        let mut edits: Vec<Edit> = sketch.omissions.iter().filter_map(omission).collect();
-        edits.extend(sketch.literal_lengths.iter().filter_map(length));
-        edits.sort_by_key(|edit| edit.bytes.start);
-        edits.dedup_by(|next, earlier| next.bytes.start < earlier.bytes.end);
-        edits
-    }
-
-    /// A declaration goes inside if it must, or if it is of plain numbers that only statements use.
-    fn runs(&self, item: &Item, has_statements: bool) -> bool {
-        let sketch = &self.choices.sketch;
-        let is_private = |&id: &VariableId| {
-            let variable = &sketch.variables[id];
-            sketch.is_number(variable.node)
-                && !(variable.uses.in_function
-                    || variable.uses.read_first
-                    || variable.uses.constant)
-                && sketch.result.is_none()
-        };
-        match &item.kind {
-            ItemKind::Function(_) => false,
-            ItemKind::Declaration {
-                variables,
-                computed,
-            } => {
-                *computed
-                    || has_statements && !variables.is_empty() && variables.iter().all(is_private)
-            }
-            ItemKind::Statement | ItemKind::Value(_) => true,
-        }
-    }
-
-    /// An item's text lasts until the next item starts, or until a directive.
-    fn cut(&self) -> Sections {
-        let (sketch, text) = (&self.choices.sketch, &*self.file.text);
-        let mut items: Vec<(usize, &Item)> = sketch
-            .items
-            .iter()
-            .filter_map(|item| Some((self.bytes(item.tokens.start)?.start, item)))
-            .collect();
-        items.dedup_by(|next, earlier| next.0 <= earlier.0);
-        let starts: Vec<usize> = items
-            .iter()
-            .map(|&(start, _)| text[..start].trim_end_matches([' ', '\t']).len())
-            .chain([text.len()])
-            .collect();
-        let mut sections = Sections {
-            outside: vec![Text::Users(0..starts[0])],
-            ..Sections::default()
-        };
-        for (index, &(_, item)) in items.iter().enumerate() {
-            let (start, next) = (starts[index], starts[index + 1]);
-            let last = self
-                .bytes(item.tokens.end - 1)
-                .map_or(start, |bytes| bytes.end)
-                .clamp(start, next);
-            let directive = text[last..next]
-                .match_indices('\n')
-                .map(|(at, _)| last + at + 1)
-                .find(|&at| {
-                    text[at..next]
-                        .trim_start_matches([' ', '\t'])
-                        .starts_with('#')
-                });
-            let end = directive.unwrap_or(next);
-            let variables = match &item.kind {
-                ItemKind::Declaration { variables, .. } => &variables[..],
-                _ => &[],
-            };
-            if self.runs(item, self.choices.entry.is_none()) {
-                sections.locals.extend(variables);
-                if let ItemKind::Value(variable) = item.kind {
-                    sections.inside.push(Text::MadeUp(format!(
-                        "{} = ",
-                        self.cx.text(sketch.variables[variable].name)
-                    )));
-                }
-                sections.inside.push(Text::Users(start..end));
-                // The last statement on a slide often lacks its semicolon.
-                if index + 1 == items.len()
-                    && !matches!(
-                        self.tokens[item.tokens.end - 1].kind,
-                        Kind::Semicolon | Kind::RightBrace
-                    )
-                {
-                    sections.inside.push(Text::MadeUp("\n;".into()));
-                }
-            } else if !matches!(variables, &[only] if self.choices.needs_stub(self.cx.text(sketch.variables[only].name), only))
-            {
-                if matches!(item.kind, ItemKind::Function(_)) {
-                    sections.guesses_at.get_or_insert(sections.outside.len());
-                }
-                sections.outside.push(Text::Users(start..end));
-            }
-            sections
-                .outside
-                .extend(directive.map(|start| Text::Users(start..next)));
-        }
-        sections
-    }
-}
-
-impl Choices {
-    fn needs_stub(&self, name: &str, id: VariableId) -> bool {
-        let variable = &self.sketch.variables[id];
-        self.sketch.node(variable.node).class == Class::Function
-            && !variable.uses.defined
-            && matches!(variable.scope, Scope::Undeclared | Scope::Top)
-            && library::item(name).is_none()
-    }
-}
-
 /// The text that declares what the fragment leaves undeclared.
 struct Writer<'a> {
     driver: Driver<'a>,
@@ -333,7 +155,20 @@ struct Writer<'a> {
     epilogue: String,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(driver: Driver<'a>, headers: &'a [&'static library::Header]) -> Self {
+        let [top, globals, stubs, prologue, epilogue] = Default::default();
+        Writer {
+            driver,
+            headers,
+            top,
+            globals,
+            stubs,
+            prologue,
+            epilogue,
+        }
+    }
+
     fn variable(&mut self, id: VariableId, is_local: bool) {
         let (choices, name) = (self.driver.choices, self.driver.name(id));
         let (variable, sketch) = (&choices.sketch.variables[id], &choices.sketch);

@@ -2,9 +2,10 @@
 //!
 //! `reader` sketches how the fragment uses its names, `infer` and `ranges` work out their types
 //! and sizes, `choices` settles the guesses, and `spell` and `driver` write the missing C.
-//! `layout` puts that around the user's own text, so that messages still point there.
+//! `cut` and `layout` put that around the user's own text, so that messages still point there.
 
 mod choices;
+mod cut;
 mod declarations;
 mod driver;
 mod infer;

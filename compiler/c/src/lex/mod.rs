@@ -207,30 +207,14 @@ pub fn explain_invalid(text: &str, span: Span) -> Problem {
     let error = |message: &str| Problem::error(span, message);
     let first = text.trim_start_matches(['L', 'u', 'U', '8']).chars().next();
     let character = first.unwrap_or_default();
-    let typographic = |what: &str, plain: &str| {
-        error(&format!(
-            "`{character}` is a typographic {what}, which C does not read"
-        ))
-        .help(format!(
-            "slides and word processors put these in; type `{plain}` instead"
-        ))
-    };
+    if let Some(problem) = crate::advice::typographic(character, "C", span) {
+        return problem;
+    }
     match character {
         '`' => error("a backquote is not C").help("remove the Markdown fence around the code"),
         '/' => error("this comment never ends").help("close it with `*/`"),
         '"' => error("this string has no closing `\"`").help("a string ends on its own line"),
         '\'' => error("this character constant has no closing `'`"),
-        '“' | '”' | '„' | '″' | '«' | '»' => typographic("quote", "\""),
-        '‘' | '’' | '‚' | '′' | '´' => typographic("quote", "'"),
-        '\u{2010}'..='\u{2015}' | '−' | '\u{ad}' => typographic("dash", "-"),
-        '×' | '∗' | '·' | '⋅' => typographic("sign", "*"),
-        '÷' => typographic("sign", "/"),
-        '≤' => typographic("sign", "<="),
-        '≥' => typographic("sign", ">="),
-        '≠' => typographic("sign", "!="),
-        '←' => typographic("arrow", "="),
-        '→' => typographic("arrow", "->"),
-        '\u{37e}' | '；' => typographic("semicolon", ";"),
         '\u{fffd}' => error("this byte is not UTF-8").help("save the file as UTF-8 text"),
         control if control.is_control() => {
             let code = u32::from(control);

@@ -163,7 +163,7 @@ impl Parser<'_> {
                     .addresses
                     .extend(addresses.map(|(offset, &address)| (part.offset + offset, address)));
             } else if let Some(address) = self
-                .address(part.value)
+                .address(part.value, false)
                 .filter(|_| size == 4 && part.bits.is_none())
             {
                 contents.addresses.insert(part.offset, address);
@@ -180,10 +180,45 @@ impl Parser<'_> {
         Ok(contents)
     }
 
-    /// The value of `expr`, if it is a fixed distance from a static object or a function.
-    fn address(&self, mut expr: ExprId) -> Option<Address> {
-        // `located` says that it is the address of `expr` that is wanted, not its value.
-        let (mut addend, mut located) = (0i32, false);
+    /// The number that `expr` reads, if it is a fixed element or member of a string or a constant.
+    pub(super) fn constant_element(&self, expr: ExprId) -> Option<i64> {
+        let Expr { ref kind, ty, .. } = self.program.exprs[expr];
+        let is_part = matches!(
+            kind,
+            ExprKind::Dereference(_) | ExprKind::Member { bits: None, .. }
+        );
+        let num = ty.scalar().filter(|_| is_part && !ty.qualifiers.volatile)?;
+        let Address {
+            target: Target::Object(id),
+            addend,
+        } = self.address(expr, true)?
+        else {
+            return None;
+        };
+        let (object, start) = (&self.program.objects[id], u32::try_from(addend).ok()?);
+        let is_constant = object.state == ObjectState::String
+            || object.state == ObjectState::Initialised && object.ty.qualifiers.constant;
+        let end = start + num.bytes();
+        let mut addresses = object
+            .contents
+            .addresses
+            .range(start.saturating_sub(3)..end);
+        let is_known =
+            is_constant && end <= self.program.types.size(object.ty)? && addresses.next().is_none();
+        let byte = |at: u32| object.contents.bytes.get(at as usize).copied().unwrap_or(0);
+        is_known.then(|| {
+            num.wrap(
+                (start..end)
+                    .rev()
+                    .fold(0, |bits, at| bits << 8 | i64::from(byte(at))),
+            )
+        })
+    }
+
+    /// The value of `expr`, or if `located` its address, if that is a fixed distance from a static
+    /// object or a function.
+    fn address(&self, mut expr: ExprId, mut located: bool) -> Option<Address> {
+        let mut addend = 0i32;
         loop {
             let node = &self.program.exprs[expr];
             let holds_address = node

@@ -11,6 +11,11 @@ impl Parser<'_> {
     /// Turns an array or a function into a pointer.
     pub(super) fn rvalue(&mut self, expr: ExprId) -> Checked<ExprId> {
         let ty = self.ty(expr);
+        if self.folds_variables
+            && let Some(bits) = self.constant_element(expr)
+        {
+            return Ok(self.typed_constant(bits, ty, self.extent(expr)));
+        }
         if !matches!(ty.shape, Shape::Array(..) | Shape::Function(_)) {
             return Ok(expr);
         }

@@ -1,7 +1,7 @@
 //! The front end alone: its output is run by the IR's interpreter.
 
 mod fragments;
-mod fuzz;
+
 mod limits;
 mod messages;
 

@@ -71,7 +71,11 @@ impl<'a> Affine<'a> {
         }
         let form = form.substitute(|factor| match factor {
             Factor::Counter(id) if has_ended(factor) => {
-                self.trips(id).filter(|it| it.exact)?.back_edges()
+                let trips = self.trips(id).filter(|it| it.exact)?;
+                // Whatever a count lacks in its upper bits is lost again in a multiple of its step.
+                let holds = trips.provisos.is_empty()
+                    || form.split(factor)?.1.divided(trips.step).is_some();
+                trips.back_edges().filter(|_| holds)
             }
             _ => None,
         });

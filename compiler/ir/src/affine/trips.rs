@@ -1,22 +1,26 @@
 //! How often a loop runs, read from the test at its end.
 
 use super::{Affine, Polynomial};
-use crate::{BlockId, Compare, End, LoopId, Op, Type, Value};
+use crate::{BlockId, Compare, Condition, EdgeId, LoopId};
 
 /// How far up the dominator tree to look for the test that guards a loop.
 const GUARD_REACH: usize = 12;
+/// Sums and differences of two numbers below this size do not wrap.
+const SMALL: i32 = 1 << 30;
 
 /// A loop goes back to its header while `distance - step * counter` is above zero.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TripCount {
-    /// Invariant in the loop.
+    /// Invariant in the loop. One of 2^31 or more reads as negative.
     pub distance: Polynomial,
     /// Above zero.
     pub step: i32,
     /// Whether `distance` is known to be above `-step`, so that rounding `distance / step` up gives
     /// the count. Where it is not, and the test is no `!=`, the body runs once.
     pub guarded: bool,
-    /// Whether the count is guarded, and nothing else ends the loop.
+    /// The count holds if none of these is below zero. Otherwise 32-bit arithmetic may have wrapped.
+    pub provisos: Vec<Polynomial>,
+    /// Whether the count is guarded, the counter cannot wrap, and nothing else ends the loop.
     pub exact: bool,
 }
 
@@ -36,108 +40,142 @@ impl TripCount {
     }
 }
 
-/// What a branch shows of a difference.
-enum Fact {
-    Positive(Polynomial),
-    NotZero(Polynomial),
+/// A comparison between two polynomials.
+struct Relation {
+    compare: Compare,
+    sides: [Polynomial; 2],
+}
+
+impl Relation {
+    /// Unless something wraps, an ordering holds while this is above zero.
+    fn margin(&self) -> Polynomial {
+        self.sides[1].clone() - &self.sides[0] + i32::from(self.compare.is_inclusive())
+    }
+
+    /// Keeps both sides far from the ends of their type, and zero from an unsigned one that falls.
+    fn provisos(&self, fall: i32) -> Vec<Polynomial> {
+        let [left, right] = self.sides.clone();
+        match self.compare.is_unsigned() {
+            true => vec![
+                left.clone() + self.compare.overshoot(fall.into()) as i32,
+                left,
+                right,
+            ],
+            false => vec![left + SMALL, right + SMALL],
+        }
+    }
 }
 
 impl Affine<'_> {
-    /// What holds when `block` leaves by its edge `index`.
-    fn fact(&self, block: BlockId, index: usize) -> Option<Fact> {
-        let End::Branch { condition, .. } = self.function.blocks[block].end else {
-            return None;
-        };
-        let test = &self.function.values[condition];
-        let holds = index == 0;
-        let Op::Compare(compare) = test.op else {
-            return holds.then(|| Fact::NotZero(self.at(condition, block)));
-        };
-        if self.function.ty(test.args[0]) != Type::I32 {
-            return None;
-        }
-        let margin = self.at(test.args[1], block) - &self.at(test.args[0], block);
-        let margin = match compare {
-            Compare::Eq | Compare::Ne => {
-                return (holds == (compare == Compare::Ne)).then_some(Fact::NotZero(margin));
-            }
-            Compare::Lt | Compare::LtUnsigned => margin,
-            Compare::Le | Compare::LeUnsigned => margin + 1,
-        };
-        Some(Fact::Positive(if holds { margin } else { margin * -1 + 1 }))
+    fn relation_on(&self, edge: EdgeId) -> Option<Relation> {
+        let Condition { compare, sides } = self.function.condition_on(edge)?;
+        let sides =
+            sides.map(|side| side.map_or_else(Polynomial::default, |it| self.at(it, edge.from)));
+        Some(Relation { compare, sides })
     }
 
-    /// Counts are those of unbounded integers: they hold where the two sides of the test start
-    /// less than 2^31 apart, and the counter does not wrap on its way.
     pub(super) fn count_trips(&self, id: LoopId, latch: BlockId) -> Option<TripCount> {
         let data = &self.flow.loops[id];
         if !data.exits.iter().any(|exit| exit.from == latch) {
             return None;
         }
-        let fact = self.fact(latch, data.back_edges[0].index)?;
-        let (Fact::Positive(margin) | Fact::NotZero(margin)) = &fact;
-        let (mut distance, slope) = self.progression(margin, id)?;
-        let mut step = slope.constant()?.checked_neg()?;
-        if let Fact::NotZero(_) = fact {
-            distance = distance * step.signum();
-            step = step.checked_abs()?;
+        let Relation { compare, sides } = self.relation_on(data.back_edges[0])?;
+        let [left, right] = sides.map(|side| self.progression(&side, id));
+        let ((left, rise), (right, fall)) = (left?, right?);
+        let (rise, fall) = (rise.constant()?, fall.constant()?);
+        let first = Relation {
+            compare,
+            sides: [left, right],
+        };
+        let (mut distance, mut step) = (first.margin(), rise.checked_sub(fall)?);
+        if compare == Compare::Ne {
+            (distance, step) = (distance * step.signum(), step.checked_abs()?);
             distance.divided(step)?;
+        } else if compare == Compare::Eq || rise < 0 || fall > 0 {
+            return None;
+        }
+        if !(1..SMALL).contains(&step) {
+            return None;
         }
         let guarded = self.is_positive(&(distance.clone() + step), data.header);
-        let trips = TripCount {
+        let mut trips = TripCount {
             distance,
             step,
             guarded,
-            exact: guarded && data.exits.len() == 1,
+            provisos: Vec::new(),
+            exact: false,
         };
-        (step > 0 && !self.may_wrap(id, latch, &trips)).then_some(trips)
+        if let [Some(left), Some(right)] = first.sides.each_ref().map(Polynomial::constant) {
+            let times =
+                compare.times_held([left, right].map(i64::from), [rise, fall].map(i64::from))?;
+            let counted = trips.back_edges()?.constant()?;
+            (i64::from(counted.max(0)) == times.into()).then_some(())?;
+        } else if !self.cannot_wrap(data.header, &first, [rise, fall], &trips) {
+            trips.provisos = first.provisos(fall);
+        }
+        trips.exact = guarded && trips.provisos.is_empty() && data.exits.len() == 1;
+        // A product such as 4n may have wrapped, and is then no longer four times n.
+        if let Some(last) = trips
+            .back_edges()
+            .filter(|last| step > 1 && last.constant().is_none())
+        {
+            trips
+                .provisos
+                .extend([last.clone() + SMALL / step, last * -1 + SMALL / step]);
+        }
+        trips
+            .provisos
+            .retain(|proviso| proviso.constant().is_none_or(|it| it < 0));
+        Some(trips)
     }
 
-    /// Whether wrapping may make the test disagree with the count: where both sides are numbers
-    /// it is tried, and elsewhere an unsigned counter may step over zero.
-    fn may_wrap(&self, id: LoopId, latch: BlockId, trips: &TripCount) -> bool {
-        let condition = self.function.blocks[latch].end.operand();
-        let test = condition.map(|condition| &self.function.values[condition]);
-        let Some(&Value {
-            op: Op::Compare(compare),
-            ref args,
-            ..
-        }) = test
-        else {
-            return false;
-        };
-        let side = |index: usize| self.progression(&self.at(args[index], latch), id);
-        let (Some(x), Some(y)) = (side(0), side(1)) else {
+    /// Whether the sides, which start as in `first`, are sure to meet before either wraps.
+    fn cannot_wrap(
+        &self,
+        header: BlockId,
+        first: &Relation,
+        steps: [i32; 2],
+        trips: &TripCount,
+    ) -> bool {
+        let [left, right] = &first.sides;
+        let in_one_object = left.base().is_some() && left.base() == right.base();
+
+        if first.compare == Compare::Ne || in_one_object {
             return true;
-        };
-        let falls = x.1.offset().min(y.1.offset()) < -1;
-        let goes_back = |count: i32| {
-            let [x, y] = [&x, &y].map(|(start, step)| (step.clone() * count + start).constant());
-            let holds = compare.evaluate(Type::I32, x?.into(), y?.into());
-            Some(holds == (self.flow.loops[id].back_edges[0].index == 0))
-        };
-        let last = trips.back_edges().and_then(|count| count.constant());
-        match last.and_then(|last| Some((last, goes_back(0)?, goes_back(last)?))) {
-            Some((last, at_first, at_last)) => at_last || at_first != (last > 0),
-            None => falls && matches!(compare, Compare::LtUnsigned | Compare::LeUnsigned),
+        }
+        // Sides that start in order and cannot step over each other meet, or the loop never ends.
+        let lands = trips.step == 1
+            || (steps.contains(&0)
+                && !first.compare.is_inclusive()
+                && trips.distance.divided(trips.step).is_some());
+        let before = [0, 1].map(|side| first.sides[side].clone() + steps[side].wrapping_neg());
+        lands
+            && self
+                .guards(header)
+                .any(|guard| guard.compare == first.compare && guard.sides == before)
+    }
+
+    /// Whether `form` is above zero whenever `block` runs, unless something has wrapped.
+    fn is_positive(&self, form: &Polynomial, block: BlockId) -> bool {
+        match form.constant() {
+            Some(number) => number > 0,
+            None => self
+                .guards(block)
+                .any(|guard| (form.clone() - &guard.margin()).constant() >= Some(0)),
         }
     }
 
-    /// Whether `form` is above zero whenever `block` runs.
-    fn is_positive(&self, form: &Polynomial, block: BlockId) -> bool {
-        if let Some(number) = form.constant() {
-            return number > 0;
-        }
+    /// Orderings that hold whenever `block` runs.
+    fn guards(&self, block: BlockId) -> impl Iterator<Item = Relation> {
         let above = std::iter::successors(Some(block), |&it| self.flow.dominators.parent(it));
-        above.take(GUARD_REACH).any(|guarded| {
+        let relations = above.take(GUARD_REACH).filter_map(|guarded| {
             let entries = match self.flow.loops.headed_by(guarded) {
                 Some(id) => &self.flow.loops[id].entries,
                 None => self.flow.cfg.incoming(guarded),
             };
-            matches!(entries, [edge] if matches!(
-                self.fact(edge.from, edge.index),
-                Some(Fact::Positive(known)) if (form.clone() - &known).constant() >= Some(0)
-            ))
-        })
+            let &[edge] = entries else { return None };
+            self.relation_on(edge)
+        });
+        relations.filter(|it| !matches!(it.compare, Compare::Eq | Compare::Ne))
     }
 }

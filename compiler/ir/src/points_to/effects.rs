@@ -1,12 +1,11 @@
 //! What calls read and write: a summary of each function and all that it calls.
 
 use super::{Object, ObjectId, PointsTo};
-use crate::{FuncId, Module, Op, Role, ValueId};
+use crate::{CallGraph, FuncId, Module, Op, Role, ValueId};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use dilp_machine::Scalar;
 use fixedbitset::FixedBitSet;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -30,10 +29,14 @@ impl ObjectSet {
         self.0.contains(object.index())
     }
 
+    fn include(&mut self, other: &ObjectSet) {
+        self.0.union_with(&other.0);
+    }
+
     pub(super) fn add_targets(&mut self, targets: &[ObjectId], escaped: &ObjectSet) {
         for &target in targets {
             if self.insert(target) && target == ObjectId::ESCAPED {
-                self.0.union_with(&escaped.0);
+                self.include(escaped);
             }
         }
     }
@@ -48,16 +51,16 @@ impl ObjectSet {
 
 #[derive(Default)]
 struct Call {
-    /// Nodes of the call graph.
-    callees: SmallVec<[NodeIndex; 1]>,
+    callees: SmallVec<[FuncId; 1]>,
     /// What the host or the heap reads and writes for it, by [`Touch`].
     direct: [Vec<ObjectId>; 2],
 }
 
 #[derive(Default)]
 pub(super) struct Summaries {
-    /// A node for each function, by id, and a last one that calls every escaped function.
-    graph: DiGraph<(), ()>,
+    graph: CallGraph,
+    /// Stands for every function that has escaped.
+    any_callee: FuncId,
     calls: FxHashMap<(FuncId, ValueId), Call>,
     /// By [`Touch`].
     touched: [SecondaryMap<FuncId, ObjectSet>; 2],
@@ -74,40 +77,38 @@ impl Module {
     }
 }
 
-fn node(function: FuncId) -> NodeIndex {
-    NodeIndex::new(function.index())
-}
-
-fn function(node: NodeIndex) -> FuncId {
-    FuncId::new(node.index())
-}
-
 impl Summaries {
     pub(super) fn new(module: &Module, points_to: &PointsTo) -> Summaries {
-        let mut all = Summaries::default();
-        for _ in 0..=module.functions.len() {
-            all.graph.add_node(());
-        }
-        let any_escaped = node(module.functions.next_key());
+        let mut all = Summaries {
+            any_callee: module.any_callee(),
+            ..Summaries::default()
+        };
+        let mut calls = Vec::new();
         for (id, object) in points_to.objects() {
             if let (Object::Function(callee), true) = (object, points_to.escaped.contains(id)) {
-                all.graph.add_edge(any_escaped, node(callee), ());
+                calls.push([all.any_callee, callee]);
             }
         }
         for (id, function) in &module.functions {
-            let order = function.reverse_postorder();
-            for &inst in order
-                .iter()
-                .flat_map(|&block| &function.blocks[block].insts)
-            {
-                all.note(module, points_to, id, inst);
+            for (_, inst) in function.insts() {
+                all.note(module, points_to, id, inst, &mut calls);
             }
         }
-        all.touched = std::mem::take(&mut all.touched).map(|own| all.close(own));
+        all.graph = CallGraph::new(module, calls);
+        for sets in &mut all.touched {
+            all.graph.close(sets, ObjectSet::include);
+        }
         all
     }
 
-    fn note(&mut self, module: &Module, points_to: &PointsTo, id: FuncId, inst: ValueId) {
+    fn note(
+        &mut self,
+        module: &Module,
+        points_to: &PointsTo,
+        id: FuncId,
+        inst: ValueId,
+        calls: &mut Vec<[FuncId; 2]>,
+    ) {
         let value = &module.functions[id].values[inst];
         let mut touch = |how: usize, targets: &[ObjectId]| {
             self.touched[how][id].add_targets(targets, &points_to.escaped);
@@ -120,29 +121,11 @@ impl Summaries {
                 for (how, targets) in call.direct.iter().enumerate() {
                     touch(how, targets);
                 }
-                for &callee in &call.callees {
-                    self.graph.add_edge(node(id), callee, ());
-                }
+                calls.extend(call.callees.iter().map(|&callee| [id, callee]));
                 self.calls.insert((id, inst), call);
             }
             _ => {}
         }
-    }
-
-    fn close(&self, mut sets: SecondaryMap<FuncId, ObjectSet>) -> SecondaryMap<FuncId, ObjectSet> {
-        // Components come callees first.
-        for component in kosaraju_scc(&self.graph) {
-            let mut union = ObjectSet::default();
-            for &member in &component {
-                for reached in self.graph.neighbors(member).chain([member]) {
-                    union.0.union_with(&sets[function(reached)].0);
-                }
-            }
-            for member in component {
-                sets[function(member)] = union.clone();
-            }
-        }
-        sets
     }
 }
 
@@ -153,7 +136,7 @@ impl PointsTo {
         let [reads, writes] = &mut call.direct;
         match value.op {
             Op::Call(callee) => {
-                call.callees.push(node(callee));
+                call.callees.push(callee);
                 let role = module.heap_role(id, callee);
                 if matches!(role, Some(Role::Free | Role::Reallocate)) {
                     reads.extend(self.targets(id, value.args[0]));
@@ -188,8 +171,8 @@ impl PointsTo {
             _ => {
                 let targets = self.targets(id, value.args[0]).iter();
                 (call.callees).extend(targets.filter_map(|&target| match self.object(target) {
-                    Object::Function(callee) => Some(node(callee)),
-                    Object::Escaped => Some(node(module.functions.next_key())),
+                    Object::Function(callee) => Some(callee),
+                    Object::Escaped => Some(module.any_callee()),
                     _ => None,
                 }));
             }
@@ -206,7 +189,7 @@ impl PointsTo {
         let (direct, touched) = (&call.direct, &self.summaries.touched[touch as usize]);
         targets.is_empty()
             || (direct[touch as usize].iter()).any(|&object| self.includes(targets, object))
-            || (call.callees.iter()).any(|&it| touched[function(it)].meets(targets, &self.escaped))
+            || (call.callees.iter()).any(|&it| touched[it].meets(targets, &self.escaped))
     }
 
     /// What the host or the heap touches for a call, apart from what the callees' code does.
@@ -222,14 +205,16 @@ impl PointsTo {
 
     /// The functions that a call may reach.
     pub fn callees(&self, caller: FuncId, call: ValueId) -> Vec<FuncId> {
-        let graph = &self.summaries.graph;
+        let Summaries {
+            graph, any_callee, ..
+        } = &self.summaries;
         let known = self.summaries.calls.get(&(caller, call));
         let mut callees = Vec::new();
         for &callee in known.iter().flat_map(|call| &call.callees) {
-            if callee.index() + 1 == graph.node_count() {
-                callees.extend(graph.neighbors(callee).map(function));
+            if callee == *any_callee {
+                callees.extend(graph.callees(callee));
             } else {
-                callees.push(function(callee));
+                callees.push(callee);
             }
         }
         callees
@@ -238,8 +223,9 @@ impl PointsTo {
     /// Adds to each function's set those of all that it may call, directly or not.
     pub fn through_calls(
         &self,
-        own: SecondaryMap<FuncId, ObjectSet>,
+        mut own: SecondaryMap<FuncId, ObjectSet>,
     ) -> SecondaryMap<FuncId, ObjectSet> {
-        self.summaries.close(own)
+        self.summaries.graph.close(&mut own, ObjectSet::include);
+        own
     }
 }

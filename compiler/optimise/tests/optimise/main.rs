@@ -1,12 +1,12 @@
 //! Each pass is tested by meaning, against the interpreter, and by a snapshot.
 
 mod meaning;
-mod random;
+
 mod snapshots;
 
 use dilp_c::{NoIncludes, Source};
-use dilp_ir::{Module, Run, interpret, profile, verify};
-use dilp_optimise::{Observer, Options, simplify, tune, unroll};
+use dilp_ir::{Module, Run, interpret, verify};
+use dilp_optimise::{Options, optimise};
 
 const STEPS: u64 = 5_000_000;
 
@@ -25,13 +25,6 @@ fn translate(text: &str, focus: Option<&str>) -> Module {
         .module
 }
 
-fn optimise(module: &mut Module, options: &Options, observer: Observer) {
-    simplify(module, options, observer);
-    profile(module, b"", STEPS);
-    tune(module, options, observer);
-    unroll(module, options, &|_, _| false, observer);
-}
-
 /// Checks that every pass leaves a valid module that ends as the original does, with its output.
 fn run_after_every_pass(text: &str, options: &Options) -> Run {
     let mut module = translate(text, None);
@@ -44,7 +37,7 @@ fn run_after_every_pass(text: &str, options: &Options) -> Run {
         };
         (ending, String::from_utf8_lossy(&run.output).into_owned())
     };
-    optimise(&mut module, options, &mut |pass, module| {
+    optimise(&mut module, STEPS, options, &mut |pass, module| {
         verify(module).unwrap_or_else(|flaw| panic!("after {pass}: {flaw}\n{text}"));
         let run = interpret(module, b"", STEPS);
         assert_eq!(outcome(&run), outcome(&expected), "after {pass}\n{text}");

@@ -1,7 +1,7 @@
 //! What each pass makes of a function `f`. `UPDATE_EXPECT=1` rewrites the files in snapshots/.
 
-use crate::{optimise, translate};
-use dilp_optimise::Options;
+use crate::{STEPS, translate};
+use dilp_optimise::{Options, optimise};
 use expect_test::expect_file;
 
 const DRIVER: &str = "
@@ -20,6 +20,7 @@ fn check(pass: &str, text: &str) {
     let mut shown = None;
     optimise(
         &mut translate(&program, Some("f")),
+        STEPS,
         &options,
         &mut |name, module| {
             if name == pass {

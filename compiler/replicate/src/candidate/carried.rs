@@ -4,7 +4,6 @@
 use super::{Analysis, Scope};
 use crate::report::Obstacle;
 use dilp_ir::{Binary, Compare, Factor, LoopId, Op, Polynomial, Type, ValueId};
-use dilp_optimise::Inspect;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug)]

@@ -61,11 +61,11 @@ pub struct Extent {
 pub struct Guesses(BTreeMap<Factor, f64>);
 
 fn entries(function: &Function, flow: &Flow, id: LoopId) -> f64 {
-    function.edge_count(flow.loops[id].entries[0]).max(1e-30)
+    flow.loops[id].entry_count(function).max(1e-30)
 }
 
 fn mean_trips(function: &Function, flow: &Flow, id: LoopId) -> f64 {
-    (function.blocks[flow.loops[id].header].count / entries(function, flow, id)).clamp(1.0, 1e9)
+    flow.loops[id].mean_trips(function).clamp(1.0, 1e9)
 }
 
 impl Guesses {

@@ -4,12 +4,14 @@
 use super::{Analysis, Scope};
 use crate::report::Obstacle;
 use dilp_ir::{BlockId, Factor, LoopId, Object, ObjectId, Polynomial, Symbol, TripCount, ValueId};
-use dilp_optimise::Inspect;
 use std::collections::BTreeMap;
 
 const MOST_USES: usize = 24;
 /// The most bounds of one window that cannot be compared until run time.
 const MOST_BOUNDS: usize = 40;
+
+/// In bytes: what an unknown stride is taken to be at most.
+const LONGEST_STRIDE: i32 = 1 << 16;
 
 /// The accesses that go through one pointer at one pace.
 #[derive(Clone, Debug)]
@@ -154,6 +156,11 @@ impl Scope<'_> {
             is_reversed: stores.any(|(_, inst)| slope(inst) == Some(-1)),
             conditions: Vec::new(),
         };
+        for proviso in &trips.provisos {
+            bounder
+                .require_throughout(proviso, self.dealt)
+                .ok_or(Obstacle::UnknownTrips)?;
+        }
         let mut uses = Vec::new();
         for ((root, arrays), accesses) in by_root {
             let whole = |usage, arrays| Use {
@@ -392,13 +399,20 @@ impl Bounder<'_> {
 
     /// As far as `slope * counter` gets in a loop, or a little further.
     fn travel(&mut self, id: LoopId, slope: Polynomial) -> Option<Polynomial> {
-        let Analysis { flow, affine, .. } = self.scope.analysis;
-        let trips = affine.trips(id)?;
+        let trips = self.scope.analysis.affine.trips(id)?;
         let reach = trips.distance.clone() + (trips.step - 1);
-        if !trips.guarded {
-            let least = self.line(reach.clone(), flow.loops[id].entries[0].from, Side::Low)?;
-            let least = self.at_pace(least, &Polynomial::default(), Side::Low)?;
-            self.require(least)?;
+        for form in trips
+            .provisos
+            .iter()
+            .chain((!trips.guarded).then_some(&reach))
+        {
+            self.require_throughout(form, id)?;
+        }
+        // A loop that can end early may have any bound, even one that makes the product wrap.
+        if self.scope.analysis.flow.loops[id].exits.len() > 1 {
+            let stride = slope.constant().map_or(LONGEST_STRIDE, i32::saturating_abs);
+            self.require_throughout(&reach, id)?;
+            self.require_throughout(&(reach.clone() * -1 + (1 << 30) / stride), id)?;
         }
         match trips.back_edges() {
             Some(last) => Some(slope * &last),
@@ -420,6 +434,17 @@ impl Bounder<'_> {
             .iter()
             .all(|term| term.coefficient.signum() == sign);
         (only_counts && agrees).then_some(sign)
+    }
+
+    /// Makes it a condition that `form` is never below zero as the loop `id` is entered.
+    fn require_throughout(&mut self, form: &Polynomial, id: LoopId) -> Option<()> {
+        if self.scope.is_invariant(form) {
+            return self.require(form.clone());
+        }
+        let before = self.scope.analysis.flow.loops[id].entries[0].from;
+        let least = self.line(form.clone(), before, Side::Low)?;
+        let least = self.at_pace(least, &Polynomial::default(), Side::Low)?;
+        self.require(least)
     }
 
     fn require(&mut self, form: Polynomial) -> Option<()> {

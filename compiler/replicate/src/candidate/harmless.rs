@@ -3,7 +3,7 @@
 
 use super::{Analysis, Scope};
 use dilp_ir::{Binary, BlockId, Factor, LoopId, Op, Polynomial, Term, Touch, Type, ValueId};
-use dilp_optimise::Inspect;
+use num_integer::gcd;
 use std::ops::Range;
 
 /// Loads and stores through one root, each with its block, in the order of the code.
@@ -21,10 +21,6 @@ struct Sweep {
     id: LoopId,
     slope: i64,
     trips: i64,
-}
-
-fn gcd(x: i64, y: i64) -> i64 {
-    if y == 0 { x.abs() } else { gcd(y, x % y) }
 }
 
 impl Scope<'_> {

@@ -16,7 +16,6 @@ use dilp_ir::{
     SiteId, TripCount, ValueId,
 };
 use dilp_machine::Machine;
-use dilp_optimise::Inspect;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A nest of loops that every tile can run, each with its share of one loop's iterations.

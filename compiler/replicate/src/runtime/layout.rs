@@ -1,5 +1,7 @@
 //! The leading fields of the structures in `residency.c`, which compiled code reads and writes.
 
+use dilp_ir::{Build, Builder, Type, ValueId};
+
 /// Each variant is the field's offset in bytes.
 pub trait Field: Copy {
     /// The size of the whole structure.
@@ -7,6 +9,14 @@ pub trait Field: Copy {
 
     /// Where the field lies, in a structure that starts at `start`.
     fn at(self, start: u32) -> u32;
+
+    fn get(self, code: &mut Builder, record: ValueId) -> ValueId {
+        code.load_at(record, self.at(0) as i32, Type::I32)
+    }
+
+    fn set(self, code: &mut Builder, record: ValueId, value: ValueId) {
+        code.store_at(record, self.at(0) as i32, value);
+    }
 }
 
 macro_rules! structure {

@@ -4,10 +4,9 @@ pub mod layout;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use dilp_ir::{
-    Binary, Flow, FuncId, Function, GlobalId, Module, Op, Pattern, Reduction, Role, SiteId, Symbol,
-    Team, ValueId,
+    Binary, Build, Builder, Flow, FuncId, Function, GlobalId, Module, Op, Pattern, Role, SiteId,
+    Symbol, Team, ValueId,
 };
-use dilp_optimise::Inspect;
 use layout::{ArrayField, Field, PlanField, UseField};
 
 /// A function that compiled code calls, or that runs on the team.
@@ -78,7 +77,7 @@ impl Runtime {
             .position(|name| name == "unprepared")
             .expect("the runtime has it");
         for (_, mut function) in library.functions {
-            relocate(&mut function, functions, moved);
+            relocate(&mut function, moved);
             function.guess_counts(0.0);
             module.functions.push(function);
         }
@@ -102,6 +101,10 @@ impl Runtime {
         self.routines[routine as usize]
     }
 
+    pub fn call(&self, code: &mut Builder, routine: Routine, args: &[ValueId]) {
+        code.effect(Op::Call(self.routine(routine)), args);
+    }
+
     /// Sets a routine's counts for so many calls, each of which moves `words` in a transfer.
     pub fn expect(&self, module: &mut Module, routine: Routine, calls: f64, words: f64) {
         let function = &mut module.functions[self.routine(routine)];
@@ -116,15 +119,8 @@ impl Runtime {
             } else {
                 words.clamp(1.0, 2.0)
             };
-            let entries: f64 = body
-                .entries
-                .iter()
-                .map(|&edge| function.edge_count(edge))
-                .sum();
-            let scale = entries * trips / function.blocks[body.header].count.max(f64::MIN_POSITIVE);
-            body.blocks
-                .iter()
-                .for_each(|&block| function.blocks[block].count *= scale);
+            let runs = function.blocks[body.header].count.max(f64::MIN_POSITIVE);
+            function.scale_counts(&body.blocks, body.entry_count(function) * trips / runs);
         }
     }
 }
@@ -164,7 +160,7 @@ fn compile(team: Team, pitch: u32) -> Module {
         if routine < Routine::Broadcast {
             continue;
         }
-        let reduction = Reduction::Combine(Binary::Or);
+        let reduction = Binary::Or;
         library.functions[id].role = Role::Team(Team { reduction, ..team });
         inline_all(&mut library, id);
     }
@@ -179,9 +175,9 @@ fn compile(team: Team, pitch: u32) -> Module {
 pub fn inline_all(module: &mut Module, id: FuncId) {
     loop {
         let function = &module.functions[id];
-        let order = function.reverse_postorder();
+
         let Some((_, call)) = function
-            .insts_in(&order)
+            .insts()
             .find(|&(_, it)| matches!(function.op(it), Op::Call(_)))
         else {
             return;
@@ -218,7 +214,7 @@ fn expand_intrinsics(library: &mut Module) {
 }
 
 /// Renumbers a library function's symbols, and drops what only meant something in its own module.
-fn relocate(function: &mut Function, first_function: usize, moved: impl Fn(Symbol) -> Symbol) {
+fn relocate(function: &mut Function, moved: impl Fn(Symbol) -> Symbol) {
     function.site = SiteId::default();
     function
         .blocks
@@ -226,12 +222,9 @@ fn relocate(function: &mut Function, first_function: usize, moved: impl Fn(Symbo
         .for_each(|block| block.end_site = SiteId::default());
     for value in function.values.values_mut() {
         value.site = SiteId::default();
-        match &mut value.op {
-            Op::Call(callee) => *callee = FuncId::new(first_function + callee.index()),
-            Op::Address(symbol, _) => *symbol = moved(*symbol),
-            Op::Load(access) | Op::Store(access) => access.group = 0,
-            _ => {}
+        if let Op::Load(access) | Op::Store(access) = &mut value.op {
+            access.group = 0;
         }
     }
-    function.compact();
+    function.rename_symbols(moved);
 }

@@ -61,7 +61,7 @@ impl Plan {
             };
             if let Some(earlier) = earlier {
                 return Err(
-                    Problem::new(span, "a stream has one `split` and one `join`")
+                    Problem::error(span, "a stream has one `split` and one `join`")
                         .note(earlier.span, "the first is here"),
                 );
             }
@@ -71,7 +71,7 @@ impl Plan {
 
     fn distributions(&mut self, stream: &Stream) -> Outcome<[Distribution; 2]> {
         let missing = |word| {
-            Problem::new(
+            Problem::error(
                 stream.span,
                 format!("`{}` has no `{word}` statement", stream.name),
             )
@@ -88,7 +88,7 @@ impl Plan {
             .extract_if(.., |(own, _)| *own == role)
             .map(|(_, request)| request);
         match (found.next(), found.next()) {
-            (_, Some(second)) => Err(Problem::new(
+            (_, Some(second)) => Err(Problem::error(
                 second.span,
                 "a feedbackloop has one `body` and one `loop`",
             )),
@@ -108,7 +108,7 @@ impl Elaborator<'_, '_> {
         let (group, first) = (self.graph.groups.len(), self.graph.nodes.len() as u32);
         let plan = Plan::new(parts)?;
         if plan.children.is_empty() {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 stream.span,
                 format!("`{}` has no streams in it", stream.name),
             ));
@@ -154,7 +154,7 @@ impl Elaborator<'_, '_> {
                         "mismatched types: `{}` is declared to {verb} `{declared}`, but the streams in it {verb} `{found}`",
                         stream.name
                     );
-                    return Err(Problem::new(stream.span, message));
+                    return Err(Problem::error(stream.span, message));
                 }
             }
         }
@@ -186,7 +186,7 @@ impl Elaborator<'_, '_> {
                 "mismatched types: `{giver}` gives `{given}`, but `{}` takes `{taken}`",
                 taker.name
             );
-            return Err(Problem::new(taker.span, message));
+            return Err(Problem::error(taker.span, message));
         }
         Ok(output
             .as_ref()
@@ -231,7 +231,7 @@ impl Elaborator<'_, '_> {
             _ => {
                 let [weights, streams] = [(given.weights.len(), "weight"), (items.len(), "stream")]
                     .map(|(count, noun)| counted(count as u64, noun));
-                return Err(Problem::new(
+                return Err(Problem::error(
                     given.span,
                     format!("there are {weights} here for {streams}"),
                 ));
@@ -251,7 +251,7 @@ impl Elaborator<'_, '_> {
                 item_name(common),
                 item_name(other)
             );
-            return Err(Problem::new(given.span, message));
+            return Err(Problem::error(given.span, message));
         }
         let duplicates = matches!(self.graph.nodes[node].task, Task::Duplicate);
         let cycle = if duplicates {
@@ -327,7 +327,7 @@ impl Elaborator<'_, '_> {
         let [mut split, mut join] = plan.distributions(stream)?;
         let joiner = self.add_junction(stream, &mut join);
         let no_body = || {
-            Problem::new(
+            Problem::error(
                 stream.span,
                 format!("`{}` has no `body` statement", stream.name),
             )
@@ -366,7 +366,7 @@ impl Elaborator<'_, '_> {
         };
         for (span, item) in plan.enqueued {
             let nowhere = || {
-                Problem::new(
+                Problem::error(
                     span,
                     "no items come back round this loop, so none can be enqueued",
                 )

@@ -63,7 +63,7 @@ impl Elaborator<'_, '_> {
                 stream.name, variable.name
             );
             return Err(
-                Problem::new(stream.span, message).note(variable.span, "it is declared here")
+                Problem::error(stream.span, message).note(variable.span, "it is declared here")
             );
         }
         for &send in effects.sends.union(&first.sends) {
@@ -110,7 +110,7 @@ impl Elaborator<'_, '_> {
         let mut rate = |rate: &Option<Expr>, item: &Option<Shape>| {
             let Some(rate) = rate else { return Ok(0) };
             match self.interpreter.count(rate, "rate")? {
-                count @ 1.. if item.is_none() => Err(Problem::new(
+                count @ 1.. if item.is_none() => Err(Problem::error(
                     rate.span,
                     format!("this rate is {count}, on a side whose type is `void`"),
                 )),
@@ -132,7 +132,7 @@ impl Elaborator<'_, '_> {
             .first()
             .map(|&send| self.program.sends[send].span);
         match effects.moves.or(send) {
-            Some(span) => Err(Problem::new(
+            Some(span) => Err(Problem::error(
                 span,
                 "a handler can neither use the channels nor send messages",
             )),
@@ -148,7 +148,7 @@ impl Elaborator<'_, '_> {
             .iter()
             .any(|var| written.contains(var) || self.interpreter.value_of(*var).is_none())
         {
-            let problem = Problem::new(
+            let problem = Problem::error(
                 send.span,
                 "a message's portal and latency must be the same in every firing",
             );
@@ -161,7 +161,7 @@ impl Elaborator<'_, '_> {
             .map_or(Ok(None), |latency| self.interpreter.scalar(latency))?
             .unwrap_or(0);
         if u64::from(latency.unsigned_abs()) > limits::LATENCY {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 send.span,
                 format!(
                     "a latency is at most {}, and this one is {latency}",
@@ -191,7 +191,7 @@ impl Elaborator<'_, '_> {
             );
             for &to in self.portals.get(&portal).into_iter().flatten() {
                 if self.graph.links.len() == limits::LINKS {
-                    return Err(Problem::new(
+                    return Err(Problem::error(
                         span,
                         format!(
                             "more than {} pairs of a sender and a receiver pass messages",

@@ -87,7 +87,7 @@ impl Elaborator<'_, '_> {
         } = request;
         let stream = &self.program.streams[stream];
         if self.depth == limits::STREAM_DEPTH {
-            let problem = Problem::new(
+            let problem = Problem::error(
                 span,
                 format!(
                     "streams are added inside each other more than {} deep",
@@ -97,7 +97,7 @@ impl Elaborator<'_, '_> {
             return Err(problem.help("a recursive stream needs a case that does not add itself"));
         }
         if self.graph.nodes.len() + self.graph.groups.len() >= limits::STREAMS {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 span,
                 format!("the graph has more than {} streams", limits::STREAMS),
             ));
@@ -144,7 +144,7 @@ impl Elaborator<'_, '_> {
     fn item(&mut self, declared: &Declared, span: Span) -> Outcome<Option<Shape>> {
         let shape = self.interpreter.shape(declared)?;
         if shape.words() == 0 {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 span,
                 format!("an item of type `{shape}` holds nothing"),
             ));

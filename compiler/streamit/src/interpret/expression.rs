@@ -52,7 +52,9 @@ impl Interpreter<'_> {
             return Ok(None);
         };
         match operation.evaluate(operands[0].ty.word(), whole.ty.word(), [first, second]) {
-            None if self.survey.is_none() => Err(Problem::new(whole.span, "this divides by zero")),
+            None if self.survey.is_none() => {
+                Err(Problem::error(whole.span, "this divides by zero"))
+            }
             word => Ok(word),
         }
     }
@@ -258,7 +260,7 @@ impl Interpreter<'_> {
         let moved = &mut tapes.moved[side as usize];
         *moved = moved.map(|moved| moved + 1);
         if is_real && *moved > Some(side.rate(tapes.rates)) {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 span,
                 complaint::too_many(&tapes.filter, side, tapes.rates),
             ));

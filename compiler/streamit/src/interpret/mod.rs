@@ -141,7 +141,7 @@ impl<'p> Interpreter<'p> {
         if self.steps_left > 0 {
             return Ok(());
         }
-        let problem = Problem::new(
+        let problem = Problem::error(
             span,
             format!(
                 "setting the program up takes more than {} steps",
@@ -237,7 +237,7 @@ impl<'p> Interpreter<'p> {
 
     fn variable(&self, var: VarId, span: Span) -> Outcome<Place> {
         let too_early = || {
-            Problem::new(
+            Problem::error(
                 span,
                 format!(
                     "`{}` is used before it has a value",
@@ -272,7 +272,7 @@ impl<'p> Interpreter<'p> {
                 "a {what} must be from 0 to {}, and this one is {count}",
                 limits::WORDS
             );
-            return Err(Problem::new(expression.span, message));
+            return Err(Problem::error(expression.span, message));
         }
         Ok(count as u32)
     }
@@ -293,7 +293,7 @@ impl<'p> Interpreter<'p> {
                 tapes.moved[side as usize].filter(|&moved| moved != side.rate(tapes.rates))
             {
                 let message = complaint::wrong_count(&tapes.filter, side, tapes.rates, moved);
-                return Err(Problem::new(self.program.functions[work].span, message));
+                return Err(Problem::error(self.program.functions[work].span, message));
             }
         }
         Ok(tapes)
@@ -301,7 +301,7 @@ impl<'p> Interpreter<'p> {
 
     fn tapes(&mut self, span: Span) -> Outcome<&mut Tapes> {
         let outside = || {
-            Problem::new(
+            Problem::error(
                 span,
                 "only `work` and `prework` can use the channels and send messages",
             )

@@ -227,7 +227,7 @@ impl Interpreter<'_> {
             limits::STREAMS
         };
         if self.parts.len() >= most {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 span,
                 format!("one stream does this more than {most} times"),
             ));

@@ -89,7 +89,7 @@ impl Interpreter<'_> {
     /// An index is unknown, or else out of range as `complaint` says. That is a mistake if it is sure to be met.
     pub(super) fn doubt(&mut self, index: Span, complaint: Option<String>) -> Outcome<()> {
         if let Some(complaint) = complaint.filter(|_| self.tentative.is_none()) {
-            return Err(Problem::new(index, complaint));
+            return Err(Problem::error(index, complaint));
         }
         self.survey
             .iter_mut()

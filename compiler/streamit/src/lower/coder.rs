@@ -2,8 +2,8 @@
 
 use crate::shape::{Shape, WORD_BYTES};
 use dilp_ir::{
-    Access, Binary, BlockId, Compare, Edge, End, FileId, Function, Global, GlobalId, Home, Module,
-    Name, Op, Origin, Role, Site, SiteId, Slot, Symbol, Type, ValueId,
+    Access, Binary, BlockId, Build, Cursor, Emit, End, FileId, Function, Global, GlobalId, Module,
+    Name, Op, Origin, Role, Site, SiteId, Type, ValueId,
 };
 use dilp_machine::Service;
 use rustc_hash::FxHashMap;
@@ -97,16 +97,9 @@ impl Pool {
 
     pub fn global(&mut self, name: &str, size: u32, mut bytes: Vec<u8>) -> GlobalId {
         while bytes.pop_if(|byte| *byte == 0).is_some() {}
-        let (name, site) = (name.into(), SiteId::default());
-        self.module.globals.push(Global {
-            name,
-            size: size.max(1),
-            bytes,
-            pointers: Vec::new(),
-            constant: false,
-            home: Home::default(),
-            site,
-        })
+        self.module
+            .globals
+            .push(Global::new(name, size.max(1), bytes))
     }
 
     pub fn constant(&mut self, name: &str, bytes: Vec<u8>) -> GlobalId {
@@ -120,42 +113,6 @@ impl Pool {
     }
 }
 
-/// What holds a [`Coder`], and can therefore be lent to the arms of its branches and loops.
-pub trait Writer<'a>: Sized {
-    fn code(&mut self) -> &mut Coder<'a>;
-
-    /// Runs `then` unless `test` is zero.
-    fn when<T>(&mut self, test: ValueId, then: impl FnOnce(&mut Self) -> T) -> T {
-        let [inside, after] = self.code().blocks();
-        self.code().branch(test, inside, after);
-        let result = then(self);
-        self.code().jump_into(after);
-        result
-    }
-
-    /// Runs `body` with each index below `count`, which is at least 1.
-    fn repeat<T>(&mut self, count: ValueId, body: impl FnOnce(&mut Self, ValueId) -> T) -> T {
-        let code = self.code();
-        let [head, after] = code.blocks();
-        let (index, zero) = (code.function.add_param(head, Type::I32), code.int(0));
-        code.end(End::Jump(Edge::new(head, vec![zero])), head);
-        let result = body(self, index);
-        let code = self.code();
-        let next = code.add(index, 1);
-        let condition = code.compare(Compare::Ne, next, count);
-        let edges = [Edge::new(head, vec![next]), Edge::new(after, Vec::new())];
-        code.end(
-            End::Branch {
-                condition,
-                edges,
-                chance: 0.9,
-            },
-            after,
-        );
-        result
-    }
-}
-
 pub struct Coder<'a> {
     pub pool: &'a mut Pool,
     pub function: Function,
@@ -165,9 +122,13 @@ pub struct Coder<'a> {
     message: Option<ValueId>,
 }
 
-impl<'a> Writer<'a> for Coder<'a> {
-    fn code(&mut self) -> &mut Coder<'a> {
-        self
+impl Build for Coder<'_> {
+    fn cursor(&mut self) -> Cursor<'_> {
+        Cursor {
+            function: &mut self.function,
+            block: &mut self.block,
+            site: self.site,
+        }
     }
 }
 
@@ -188,82 +149,13 @@ impl<'a> Coder<'a> {
         self.function.add_param(self.function.entry, Type::I32)
     }
 
-    pub fn emit(&mut self, op: Op, args: &[ValueId], ty: Option<Type>) -> ValueId {
-        match ty.and_then(|ty| Some((self.function.evaluate(op, args, ty)?, ty))) {
-            Some((bits, ty)) => self.function.constant(Op::Const(bits), ty),
-            None => self.function.append(self.block, op, args, ty, self.site),
-        }
-    }
-
-    pub fn int(&mut self, value: impl Into<i64>) -> ValueId {
-        self.function.constant(Op::Const(value.into()), Type::I32)
-    }
-
-    pub fn binary(&mut self, binary: Binary, left: ValueId, right: ValueId) -> ValueId {
-        self.emit(Op::Binary(binary), &[left, right], Some(Type::I32))
-    }
-
-    pub fn with_number(&mut self, binary: Binary, left: ValueId, right: impl Into<i64>) -> ValueId {
-        let right = self.int(right);
-        self.binary(binary, left, right)
-    }
-
-    pub fn add(&mut self, left: ValueId, right: impl Into<i64>) -> ValueId {
-        self.with_number(Binary::Add, left, right)
-    }
-
-    pub fn compare(&mut self, compare: Compare, left: ValueId, right: ValueId) -> ValueId {
-        self.emit(Op::Compare(compare), &[left, right], Some(Type::I32))
-    }
-
-    pub fn compare_with(
-        &mut self,
-        compare: Compare,
-        left: ValueId,
-        right: impl Into<i64>,
-    ) -> ValueId {
-        let right = self.int(right);
-        self.compare(compare, left, right)
-    }
-
     pub fn blocks<const N: usize>(&mut self) -> [BlockId; N] {
         std::array::from_fn(|_| self.function.add_block())
     }
 
-    /// Ends the present block, and goes on in `next`.
-    pub fn end(&mut self, end: End, next: BlockId) {
-        let block = &mut self.function.blocks[std::mem::replace(&mut self.block, next)];
-        (block.end, block.end_site) = (end, self.site);
-    }
-
-    pub fn jump(&mut self, to: BlockId, next: BlockId) {
-        self.end(End::Jump(Edge::new(to, Vec::new())), next);
-    }
-
-    pub fn jump_into(&mut self, to: BlockId) {
-        self.jump(to, to);
-    }
-
-    /// Goes on in `then`.
-    pub fn branch(&mut self, condition: ValueId, then: BlockId, otherwise: BlockId) {
-        let edges = [then, otherwise].map(|to| Edge::new(to, Vec::new()));
-        self.end(
-            End::Branch {
-                condition,
-                edges,
-                chance: 0.5,
-            },
-            then,
-        );
-    }
-
     pub fn slot(&mut self, name: &str, words: u32) -> Address {
-        let slot = self.function.slots.push(Slot {
-            name: name.into(),
-            size: words.max(1) * WORD_BYTES,
-        });
         Address::new(
-            self.function.constant(Op::Slot(slot, 0), Type::I32),
+            self.new_slot(name, words.max(1) * WORD_BYTES),
             Region::Stack,
         )
     }
@@ -275,18 +167,13 @@ impl<'a> Coder<'a> {
         counter
     }
 
-    pub fn address_of(&mut self, global: GlobalId, offset: i32) -> ValueId {
-        self.function
-            .constant(Op::Address(Symbol::Global(global), offset), Type::I32)
-    }
-
     pub fn text(&mut self, text: &str) -> ValueId {
         let global = self.pool.constant("text", [text.as_bytes(), &[0]].concat());
         self.address_of(global, 0)
     }
 
     pub fn load(&mut self, from: Address, ty: Type) -> ValueId {
-        self.emit(Op::Load(from.access(ty)), &[from.base], Some(ty))
+        self.emit(Op::Load(from.access(ty)), &[from.base], ty)
     }
 
     pub fn load_int(&mut self, from: Address) -> ValueId {
@@ -294,7 +181,7 @@ impl<'a> Coder<'a> {
     }
 
     pub fn store(&mut self, to: Address, value: ValueId) -> ValueId {
-        self.emit(
+        self.append(
             Op::Store(to.access(self.function.ty(value))),
             &[to.base, value],
             None,
@@ -309,7 +196,7 @@ impl<'a> Coder<'a> {
     /// Adds to a counter, and gives what it held before.
     pub fn advance(&mut self, counter: Address, by: u32) -> ValueId {
         let before = self.load_int(counter);
-        let after = self.add(before, by);
+        let after = self.immediate(Binary::Add, before, by.into());
         self.store(counter, after);
         before
     }
@@ -324,7 +211,7 @@ impl<'a> Coder<'a> {
                 ..first
             };
         }
-        let bytes = self.with_number(Binary::Mul, index, words * WORD_BYTES);
+        let bytes = self.immediate(Binary::Mul, index, (words * WORD_BYTES).into());
         Address {
             base: self.binary(Binary::Add, first.base, bytes),
             ..first
@@ -353,10 +240,6 @@ impl<'a> Coder<'a> {
         }
     }
 
-    pub fn syscall(&mut self, service: Service, args: &[ValueId]) {
-        self.emit(Op::Syscall(service), args, None);
-    }
-
     /// The variadic arguments of a format with at most one conversion.
     pub fn arguments(&mut self, number: Option<ValueId>) -> ValueId {
         let slots = self.slot("arguments", 2);
@@ -379,10 +262,14 @@ impl<'a> Coder<'a> {
             self.message = Some(buffer);
             let size = self.int(MESSAGE_BYTES);
             let arguments = self.arguments(number);
-            self.syscall(Service::Snprintf, &[buffer, size, message, arguments]);
+            self.effect(
+                Op::Syscall(Service::Snprintf),
+                &[buffer, size, message, arguments],
+            );
             message = buffer;
         }
-        self.syscall(Service::Abort, &[message]);
-        self.end(End::Unreachable, after);
+        self.effect(Op::Syscall(Service::Abort), &[message]);
+        self.end(End::Unreachable);
+        self.block = after;
     }
 }

@@ -5,7 +5,7 @@ use crate::complaint::{self, Side};
 use crate::problem::{Outcome, Problem, Span};
 use crate::shape::Shape;
 use crate::tree::{Expr, ExprKind, FunctionId, Operation, Type};
-use dilp_ir::{Binary, Compare, Name, Op, ValueId};
+use dilp_ir::{Binary, Compare, Emit, Name, Op, ValueId};
 use dilp_machine::Service;
 
 impl Firing<'_, '_> {
@@ -63,7 +63,7 @@ impl Firing<'_, '_> {
                     Operation::Math(math) => Op::Syscall(Service::MathFloat(math)),
                 };
                 this.locate(expression.span);
-                Ok(this.code.emit(op, &args, Some(ty)))
+                Ok(this.code.emit(op, &args, ty))
             }
             ExprKind::Assign { sides, gives_old } => {
                 let target = this.spot(&sides[0])?;
@@ -129,7 +129,7 @@ impl Firing<'_, '_> {
         self.deeper(span, |this| match &expression.kind {
             ExprKind::Variable(var) => match this.bindings.get(var) {
                 Some(Binding::Stored(spot)) => Ok(spot.clone()),
-                _ => Err(Problem::new(
+                _ => Err(Problem::error(
                     span,
                     format!(
                         "`{}` is used before it has a value",
@@ -181,7 +181,9 @@ impl Firing<'_, '_> {
         let ((length, shape), at) = (array.shape.elements(), self.scalar(index)?);
         self.locate(index.span);
         if self.survey.doubted.contains(&index.span) {
-            let inside = self.code.compare_with(Compare::LtUnsigned, at, length);
+            let inside = self
+                .code
+                .compare_with(Compare::LtUnsigned, at, i64::from(length));
             self.code
                 .require(inside, &complaint::outside_array(length, "%d"), Some(at));
         }
@@ -200,9 +202,11 @@ impl Firing<'_, '_> {
         if self.survey.doubted.contains(&index.span) {
             let complaint = complaint::outside_window(&self.node.name, self.filter.rates, "%d");
             for number in [ahead, position] {
-                let inside =
-                    self.code
-                        .compare_with(Compare::LtUnsigned, number, self.filter.rates.peek);
+                let inside = self.code.compare_with(
+                    Compare::LtUnsigned,
+                    number,
+                    i64::from(self.filter.rates.peek),
+                );
                 self.code.require(inside, &complaint, Some(number));
             }
         }

@@ -1,6 +1,6 @@
 //! Lowers the statements of one filter's functions. Helpers are inlined.
 
-use super::coder::{Address, Coder, Writer};
+use super::coder::{Address, Coder};
 use super::mailbox::Outbox;
 use crate::complaint::{self, Side};
 use crate::graph::{Instance, Node};
@@ -9,7 +9,7 @@ use crate::limits;
 use crate::problem::{Outcome, Problem, Span};
 use crate::shape::{Layouts, Measure, Shape};
 use crate::tree::{Expr, FunctionId, Loop, Piece, Program, Stmt, Type, VarId};
-use dilp_ir::{self as ir, BlockId, Compare, Op, ValueId};
+use dilp_ir::{self as ir, BlockId, Build, Compare, Emit, Op, ValueId};
 use dilp_machine::Service;
 use rustc_hash::FxHashMap;
 
@@ -61,9 +61,9 @@ pub struct Control {
     depth: u32,
 }
 
-impl<'a> Writer<'a> for Firing<'_, 'a> {
-    fn code(&mut self) -> &mut Coder<'a> {
-        self.code
+impl Build for Firing<'_, '_> {
+    fn cursor(&mut self) -> dilp_ir::Cursor<'_> {
+        self.code.cursor()
     }
 }
 
@@ -96,9 +96,11 @@ impl Firing<'_, '_> {
         {
             if let Some(tape) = tape.filter(|_| !self.survey.keeps_rates) {
                 let moved = self.code.load_int(tape.moved);
-                let all = self
-                    .code
-                    .compare_with(Compare::Eq, moved, side.rate(self.filter.rates));
+                let all = self.code.compare_with(
+                    Compare::Eq,
+                    moved,
+                    i64::from(side.rate(self.filter.rates)),
+                );
                 self.code.require(
                     all,
                     &complaint::wrong_count(&self.node.name, side, self.filter.rates, "%d"),
@@ -146,7 +148,7 @@ impl Firing<'_, '_> {
             self.code.site,
         );
         self.statement(&function.body)?;
-        self.code.jump_into(after);
+        self.code.enter(after, &[]);
         (self.control.returns, self.code.site) = (outer, site);
         Ok(result)
     }
@@ -201,7 +203,8 @@ impl Firing<'_, '_> {
 
     fn leave_for(&mut self, to: BlockId) {
         let [unreached] = self.code.blocks();
-        self.code.jump(to, unreached);
+        self.code.jump(to, &[]);
+        self.code.block = unreached;
     }
 
     fn declare(&mut self, var: VarId, initial: Option<&Expr>) -> Outcome<()> {
@@ -248,30 +251,35 @@ impl Firing<'_, '_> {
         }
         let [then, otherwise, after] = self.code.blocks();
         self.code.branch(test, then, otherwise);
+        self.code.block = then;
         arm(self, 0)?;
-        self.code.jump(after, otherwise);
+        self.code.jump(after, &[]);
+        self.code.block = otherwise;
         arm(self, 1)?;
-        self.code.jump_into(after);
+        self.code.enter(after, &[]);
         Ok(())
     }
 
     fn lower_loop(&mut self, repeated: &Loop) -> Outcome<()> {
         let [head, body, step, after] = self.code.blocks();
         self.code
-            .jump(if repeated.tests_first { head } else { body }, head);
+            .jump(if repeated.tests_first { head } else { body }, &[]);
+        self.code.block = head;
         let test = self.scalar(&repeated.test)?;
         self.code.branch(test, body, after);
+        self.code.block = body;
         let outer = self.control.exits.replace([after, step]);
         self.statement(&repeated.body)?;
         self.control.exits = outer;
-        self.code.jump_into(step);
+        self.code.enter(step, &[]);
         self.statement(&repeated.step)?;
-        self.code.jump(head, after);
+        self.code.jump(head, &[]);
+        self.code.block = after;
         Ok(())
     }
 
     pub fn tape(&self, side: Side, span: Span) -> Outcome<Tape> {
-        let outside = || Problem::new(span, "only `work` and `prework` can use the channels");
+        let outside = || Problem::error(span, "only `work` and `prework` can use the channels");
         self.control.tapes[side as usize]
             .clone()
             .ok_or_else(outside)
@@ -282,9 +290,9 @@ impl Firing<'_, '_> {
         let Tape { first, moved } = self.tape(side, span)?;
         let index = self.code.advance(moved, 1);
         if !self.survey.keeps_rates {
-            let fits = self
-                .code
-                .compare_with(Compare::Lt, index, side.rate(self.filter.rates));
+            let fits =
+                self.code
+                    .compare_with(Compare::Lt, index, i64::from(side.rate(self.filter.rates)));
             self.code.require(
                 fits,
                 &complaint::too_many(&self.node.name, side, self.filter.rates),
@@ -317,14 +325,14 @@ impl Firing<'_, '_> {
             let (format, number) = match value {
                 Some((value, Type::Float)) => {
                     let after = self.code.text(&text);
-                    self.code.syscall(Service::PrintFloat, &[value, after]);
+                    self.code
+                        .effect(Op::Syscall(Service::PrintFloat), &[value, after]);
                     continue;
                 }
                 Some((value, Type::Boolean)) => {
                     let [yes, no] = ["true", "false"].map(|word| format(self.code, word));
                     (
-                        self.code
-                            .emit(Op::Select, &[value, yes, no], Some(ir::Type::I32)),
+                        self.code.emit(Op::Select, &[value, yes, no], ir::Type::I32),
                         None,
                     )
                 }
@@ -332,7 +340,8 @@ impl Firing<'_, '_> {
                 None => (format(self.code, ""), None),
             };
             let arguments = self.code.arguments(number);
-            self.code.syscall(Service::Printf, &[format, arguments]);
+            self.code
+                .effect(Op::Syscall(Service::Printf), &[format, arguments]);
         }
         Ok(())
     }

@@ -1,18 +1,18 @@
 //! Writes a kernel as a function `(iterations, memory, inputs..., outputs...)`, which any tile can call.
 
-use super::coder::{Address, Coder, Pool, Region, Writer};
+use super::coder::{Address, Coder, Pool, Region};
 use super::firing::{Control, Firing};
 use super::storage::{Cached, Inner, Resident};
 use crate::complaint::Side;
 use crate::fuse::{Fused, Kernel, Steady};
 use crate::graph::{ChannelId, Instance, NodeId, Rate, Task};
 use crate::limits;
-use crate::problem::{Outcome, Problem};
+use crate::problem::{Outcome, Problem, Span};
 use crate::records::MailboxLayout;
 use crate::schedule::Run;
 use crate::shape::{Layouts, too_large};
 use crate::tree::Program;
-use dilp_ir::{Compare, End, Function, Name, Origin, ValueId};
+use dilp_ir::{Build, Compare, Emit, End, Function, Name, Origin, ValueId};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -59,9 +59,9 @@ pub struct KernelWriter<'k, 'a> {
     pub mailboxes: Vec<MailboxLayout>,
 }
 
-impl<'a> Writer<'a> for KernelWriter<'_, 'a> {
-    fn code(&mut self) -> &mut Coder<'a> {
-        &mut self.code
+impl Build for KernelWriter<'_, '_> {
+    fn cursor(&mut self) -> dilp_ir::Cursor<'_> {
+        self.code.cursor()
     }
 }
 
@@ -117,49 +117,32 @@ pub fn write(
     };
     writer.prepare()?;
     writer.repeat(iterations, |writer, _| writer.iteration())?;
-    let KernelWriter {
-        mut code,
-        image,
-        cached,
-        mailboxes,
-        ..
-    } = writer;
-    code.site = site;
-    for Cached {
-        slot,
-        home,
-        item,
-        count,
-    } in cached
-    {
-        code.copy(home, Some(slot), &item, count);
-    }
-    code.end(End::Return(None), code.block);
-    if code
-        .function
-        .slots
-        .values()
-        .map(|slot| u64::from(slot.size))
-        .sum::<u64>()
-        > limits::LOCAL_BYTES
-    {
-        let problem = Problem::new(
-            first.span,
-            format!(
-                "the local variables here need more than {} KiB",
-                limits::LOCAL_BYTES >> 10
-            ),
-        );
-        return Err(problem.help("make the large arrays fields of the filter"));
-    }
-    Ok(KernelCode {
-        function: code.function,
-        image,
-        mailboxes,
-    })
+    writer.code.site = site;
+    writer.finish(first.span)
 }
 
 impl KernelWriter<'_, '_> {
+    /// Puts back what was cached, and returns.
+    fn finish(mut self, span: Span) -> Outcome<KernelCode> {
+        for it in self.cached {
+            self.code.copy(it.home, Some(it.slot), &it.item, it.count);
+        }
+        self.code.end(End::Return(None));
+        let slots = self.code.function.slots.values();
+        if slots.map(|slot| u64::from(slot.size)).sum::<u64>() > limits::LOCAL_BYTES {
+            let kibibytes = limits::LOCAL_BYTES >> 10;
+            let message = format!("the local variables here need more than {kibibytes} KiB");
+            return Err(
+                Problem::error(span, message).help("make the large arrays fields of the filter")
+            );
+        }
+        Ok(KernelCode {
+            function: self.code.function,
+            image: self.image,
+            mailboxes: self.mailboxes,
+        })
+    }
+
     fn prepare(&mut self) -> Outcome<()> {
         for &id in &self.kernel.nodes {
             let node = &self.steady.graph.nodes[id];
@@ -206,8 +189,10 @@ impl KernelWriter<'_, '_> {
             let read = self
                 .code
                 .load_int(self.cursors[Side::Pop as usize][&inner.channel].position);
-            let is_at_end = self.code.compare_with(Compare::Eq, read, inner.lap);
-            self.when(is_at_end, |writer| {
+            let is_at_end = self
+                .code
+                .compare_with(Compare::Eq, read, i64::from(inner.lap));
+            self.when(is_at_end, 0.5, |writer| {
                 slide(writer);
                 writer.rewind(inner);
             });

@@ -1,13 +1,13 @@
 //! Messages at run time. A sender and its receiver share a kernel, whose order of firings never lets
 //! the receiver pass a firing before which something may still be sent to it.
 
-use super::coder::{Address, Writer};
+use super::coder::Address;
 use super::firing::{Binding, Firing, Spot};
 use crate::problem::Outcome;
 use crate::records::MailboxLayout;
 use crate::shape::Shape;
 use crate::tree::{Expr, FunctionId, SendId, Type};
-use dilp_ir::{Binary, Compare, ValueId};
+use dilp_ir::{Binary, Build, Compare, Emit, ValueId};
 
 const DUE: u32 = MailboxLayout::DUE;
 const HANDLER: u32 = MailboxLayout::HANDLER;
@@ -74,7 +74,9 @@ impl Firing<'_, '_> {
         } in self.outboxes.iter().filter(|outbox| outbox.send == send)
         {
             let count = self.code.advance(mailbox.count, 1);
-            let has_room = self.code.compare_with(Compare::Lt, count, mailbox.capacity);
+            let has_room = self
+                .code
+                .compare_with(Compare::Lt, count, i64::from(mailbox.capacity));
             self.code.require(
                 has_room,
                 &format!(
@@ -86,11 +88,12 @@ impl Firing<'_, '_> {
             let message = mailbox.message(self, count);
             let fired = self.code.load_int(*fired);
             let [iteration, firing] = [Binary::DivUnsigned, Binary::RemUnsigned]
-                .map(|binary| self.code.with_number(binary, fired, period[0]));
+                .map(|binary| self.code.immediate(binary, fired, period[0].into()));
             let entry = self.code.index(*dues, firing, 1);
             let (first, later) = (
                 self.code.load_int(entry),
-                self.code.with_number(Binary::Mul, iteration, period[1]),
+                self.code
+                    .immediate(Binary::Mul, iteration, period[1].into()),
             );
             let due = self.code.binary(Binary::Add, first, later);
             self.code.store(message.word(DUE), due);
@@ -105,7 +108,7 @@ impl Firing<'_, '_> {
     /// Handles the messages that are due once `fired` has counted the filter's firings since start-up.
     pub fn deliver(&mut self, mailbox: &Mailbox, fired: Address) -> Outcome<()> {
         let count = self.code.load_int(mailbox.count);
-        self.when(count, |this| {
+        self.when(count, 0.5, |this| {
             this.code.set(mailbox.count, 0);
             this.repeat(count, |this, index| {
                 let message = mailbox.message(this, index);
@@ -115,13 +118,13 @@ impl Firing<'_, '_> {
                 );
                 let [is_due, waits] =
                     [Compare::Eq, Compare::Ne].map(|compare| this.code.compare(compare, due, now));
-                this.when(waits, |this| {
+                this.when(waits, 0.5, |this| {
                     let kept = this.code.advance(mailbox.count, 1);
                     let to = mailbox.message(this, kept);
                     this.code
                         .copy(to, Some(message), &Shape::Scalar(Type::Int), mailbox.stride);
                 });
-                this.when(is_due, |this| {
+                this.when(is_due, 0.5, |this| {
                     (0..mailbox.handlers.len())
                         .try_for_each(|handler| this.handle(mailbox, message, handler))
                 })
@@ -131,7 +134,9 @@ impl Firing<'_, '_> {
 
     fn handle(&mut self, mailbox: &Mailbox, message: Address, handler: usize) -> Outcome<()> {
         let named = self.code.load_int(message.word(HANDLER));
-        let is_named = self.code.compare_with(Compare::Eq, named, handler as u32);
+        let is_named = self
+            .code
+            .compare_with(Compare::Eq, named, i64::from(handler as u32));
         let function = mailbox.handlers[handler].0;
         let arguments = mailbox.arguments(message, handler).map(Binding::Stored);
         self.bindings.extend(
@@ -141,6 +146,6 @@ impl Firing<'_, '_> {
                 .copied()
                 .zip(arguments),
         );
-        self.when(is_named, |this| this.inline(function).map(drop))
+        self.when(is_named, 0.5, |this| this.inline(function).map(drop))
     }
 }

@@ -10,7 +10,7 @@ use crate::problem::Outcome;
 use crate::records::MailboxLayout;
 use crate::shape::{Shape, Value, WORD_BYTES, too_large};
 use crate::tree::{Type, VarId};
-use dilp_ir::Op;
+use dilp_ir::{Emit, Op};
 use rustc_hash::FxHashMap;
 
 /// An inner channel that passes more in an iteration stays off the stack, if it has somewhere else to be.

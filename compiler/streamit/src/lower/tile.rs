@@ -2,13 +2,14 @@
 //!
 //! This code is not optimised, so it is written as it should run.
 
-use super::coder::{Coder, Pool, Writer, bytes_of};
+use super::coder::{Coder, Pool, bytes_of};
 use crate::Streams;
 use crate::fuse::{ConduitId, KernelId};
-use crate::map::{Part, Piece, Plan, Positions};
+use crate::map::{Layout, Part, Piece, Plan, Positions};
 use crate::shape::WORD_BYTES;
 use dilp_ir::{
-    Access, Binary, Compare, Edge, End, FuncId, GlobalId, Op, Origin, SiteId, Type, ValueId,
+    Access, Binary, Build, Compare, Edge, Emit, End, FuncId, GlobalId, Op, Origin, SiteId, Type,
+    ValueId,
 };
 use dilp_machine::Service;
 use std::collections::BTreeMap;
@@ -53,9 +54,9 @@ struct TileWriter<'t, 'a> {
     buffers: BTreeMap<ConduitId, (GlobalId, i64)>,
 }
 
-impl<'a> Writer<'a> for TileWriter<'_, 'a> {
-    fn code(&mut self) -> &mut Coder<'a> {
-        &mut self.code
+impl Build for TileWriter<'_, '_> {
+    fn cursor(&mut self) -> dilp_ir::Cursor<'_> {
+        self.code.cursor()
     }
 }
 
@@ -71,15 +72,10 @@ pub fn write(streams: &Streams, plan: &Plan, rounds: Rounds, pool: &mut Pool) ->
         .iter()
         .filter(|(_, kernel)| !kernel.image.is_empty())
     {
-        let bytes = bytes_of(&kernel.image);
-        tiles.memories.insert(
-            id,
-            pool.global(
-                &format!("{}.memory", kernel.name),
-                bytes.len() as u32,
-                bytes,
-            ),
-        );
+        let (name, bytes) = (format!("{}.memory", kernel.name), bytes_of(&kernel.image));
+        tiles
+            .memories
+            .insert(id, pool.global(&name, bytes.len() as u32, bytes));
     }
     let printer = plan
         .parts
@@ -96,22 +92,7 @@ pub fn write(streams: &Streams, plan: &Plan, rounds: Rounds, pool: &mut Pool) ->
         if is_idle && greeting.is_none() {
             continue;
         }
-        let mut buffers = BTreeMap::new();
-        for (&conduit, extent) in plan
-            .layouts
-            .get(partition)
-            .into_iter()
-            .flat_map(|layout| &layout.extents)
-        {
-            let writer = &streams.lowered[streams.fused.conduits[conduit].writer].name;
-            let first = extent.start & !1;
-            let global = pool.global(
-                &format!("{writer}.items"),
-                (extent.end - first) as u32 * WORD_BYTES,
-                Vec::new(),
-            );
-            buffers.insert(conduit, (global, first));
-        }
+        let buffers = buffers(streams, plan.layouts.get(partition), pool);
         let site = pool.site(&streams.name, streams.line);
         let code = Coder::new(pool, "rounds".into(), Origin::Driver, site);
         let mut writer = TileWriter {
@@ -123,13 +104,13 @@ pub fn write(streams: &Streams, plan: &Plan, rounds: Rounds, pool: &mut Pool) ->
         };
         for word in greeting.into_iter().flatten() {
             let word = writer.code.int(word);
-            writer.code.emit(Op::Send, &[word], None);
+            writer.effect(Op::Send, &[word]);
         }
         if partition == printer && matches!(rounds, Rounds::Endless(_)) {
             writer.print_startup();
         }
         if is_idle {
-            writer.code.end(End::Return(None), writer.code.block);
+            writer.code.end(End::Return(None));
         } else {
             writer.rounds(rounds, |writer, round| {
                 for (index, part) in plan
@@ -154,6 +135,28 @@ pub fn write(streams: &Streams, plan: &Plan, rounds: Rounds, pool: &mut Pool) ->
     tiles
 }
 
+/// A global for each conduit that a partition holds some of, with the position of its first word.
+fn buffers(
+    streams: &Streams,
+    layout: Option<&Layout>,
+    pool: &mut Pool,
+) -> BTreeMap<ConduitId, (GlobalId, i64)> {
+    let mut buffers = BTreeMap::new();
+    for (&conduit, extent) in layout.into_iter().flat_map(|layout| &layout.extents) {
+        let writer = &streams.lowered[streams.fused.conduits[conduit].writer].name;
+        let first = extent.start & !1;
+        let size = (extent.end - first) as u32 * WORD_BYTES;
+        buffers.insert(
+            conduit,
+            (
+                pool.global(&format!("{writer}.items"), size, Vec::new()),
+                first,
+            ),
+        );
+    }
+    buffers
+}
+
 impl TileWriter<'_, '_> {
     fn print_startup(&mut self) {
         let printed = &self.streams.steady.started.printed;
@@ -163,7 +166,7 @@ impl TileWriter<'_, '_> {
                 self.code.text(printed),
                 self.code.int(printed.len() as u32),
             ];
-            self.code.syscall(Service::Write, &args);
+            self.code.effect(Op::Syscall(Service::Write), &args);
         }
     }
 
@@ -175,17 +178,17 @@ impl TileWriter<'_, '_> {
         let zero = self.code.int(0);
         if let Rounds::One = rounds {
             body(self, zero);
-            return self.code.syscall(Service::Exit, &[zero]);
+            return self.code.effect(Op::Syscall(Service::Exit), &[zero]);
         }
         let [head] = self.code.blocks();
         let round = self.code.function.add_param(head, Type::I32);
-        self.code.end(End::Jump(Edge::new(head, vec![zero])), head);
+        self.enter(head, &[zero]);
         body(self, round);
-        let is_early = self
-            .code
-            .compare_with(Compare::Lt, round, self.plan.last_stage());
+        let is_early =
+            self.code
+                .compare_with(Compare::Lt, round, i64::from(self.plan.last_stage()));
         let next = self.code.binary(Binary::Add, round, is_early);
-        self.code.end(End::Jump(Edge::new(head, vec![next])), head);
+        self.jump(head, &[next]);
     }
 
     fn at(&self, conduit: ConduitId, position: i64) -> Fixed {
@@ -267,9 +270,10 @@ impl TileWriter<'_, '_> {
             call(self);
             return site;
         }
-        let is_early = self.code.compare_with(Compare::Lt, round, stage);
+        let is_early = self.code.compare_with(Compare::Lt, round, i64::from(stage));
         let [early, late, after] = self.code.blocks();
         self.code.branch(is_early, early, late);
+        self.code.block = early;
         for &conduit in &kernel.outputs {
             let rounds = fused.conduits[conduit]
                 .backlog
@@ -277,15 +281,18 @@ impl TileWriter<'_, '_> {
                 .div_ceil(plan.round_words(fused, conduit) as usize)
                 as u32;
             for earlier in stage.saturating_sub(rounds)..stage {
-                let is_now = self.code.compare_with(Compare::Eq, round, earlier);
-                self.when(is_now, |writer| {
+                let is_now = self
+                    .code
+                    .compare_with(Compare::Eq, round, i64::from(earlier));
+                self.when(is_now, 0.5, |writer| {
                     writer.restore(conduit, plan.written(fused, part, conduit), earlier)
                 });
             }
         }
-        self.code.jump(after, late);
+        self.code.jump(after, &[]);
+        self.code.block = late;
         call(self);
-        self.code.jump_into(after);
+        self.code.enter(after, &[]);
         site
     }
 
@@ -331,7 +338,7 @@ impl TileWriter<'_, '_> {
         };
         let bases = [from, to].map(|end| end.map(|end| self.pointer(end)));
         if looped > 0 {
-            let [head, after] = self.code.blocks();
+            let [head] = self.code.blocks();
             let pointers =
                 bases.map(|base| base.map(|_| self.code.function.add_param(head, Type::I32)));
             let first = from.or(to).expect("one end is in memory");
@@ -339,26 +346,15 @@ impl TileWriter<'_, '_> {
                 word: first.word + i64::from(looped << u32::from(in_pairs)),
                 ..first
             });
-            self.code.end(
-                End::Jump(Edge::new(head, bases.into_iter().flatten().collect())),
-                head,
-            );
+            self.enter(head, &Vec::from_iter(bases.into_iter().flatten()));
             self.burst(pointers, 0..UNROLLED, ty);
             let next: Vec<ValueId> = pointers
                 .into_iter()
                 .flatten()
-                .map(|pointer| self.code.add(pointer, UNROLLED * ty.bytes()))
+                .map(|pointer| self.immediate(Binary::Add, pointer, (UNROLLED * ty.bytes()).into()))
                 .collect();
             let condition = self.code.compare(Compare::Ne, next[0], limit);
-            let edges = [Edge::new(head, next), Edge::new(after, Vec::new())];
-            self.code.end(
-                End::Branch {
-                    condition,
-                    edges,
-                    chance: 0.9,
-                },
-                after,
-            );
+            self.leave_if(condition, Edge::new(head, next), 0.9);
         }
         for start in (looped..count).step_by(UNROLLED as usize) {
             self.burst(bases, start..count.min(start + UNROLLED), ty);
@@ -372,8 +368,8 @@ impl TileWriter<'_, '_> {
             ..Access::of(ty, (index * ty.bytes()) as i32)
         };
         let read = |code: &mut Coder, index| match from {
-            Some(from) => code.emit(Op::Load(access(index)), &[from], Some(ty)),
-            None => code.emit(Op::Receive, &[], Some(ty)),
+            Some(from) => code.emit(Op::Load(access(index)), &[from], ty),
+            None => code.emit(Op::Receive, &[], ty),
         };
         // A copy loads all before it stores, to hide the loads' latency. With the network, each pair becomes one instruction.
         let ahead: Vec<ValueId> = indices
@@ -387,9 +383,9 @@ impl TileWriter<'_, '_> {
                 .copied()
                 .unwrap_or_else(|| read(&mut self.code, index));
             match to {
-                Some(to) => self.code.emit(Op::Store(access(index)), &[to, word], None),
-                None => self.code.emit(Op::Send, &[word], None),
-            };
+                Some(to) => self.effect(Op::Store(access(index)), &[to, word]),
+                None => self.effect(Op::Send, &[word]),
+            }
         }
     }
 }

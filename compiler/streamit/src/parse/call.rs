@@ -113,7 +113,7 @@ impl Parser<'_> {
     }
 
     fn miscounted(name: Token, wanted: usize, given: usize) -> Problem {
-        Problem::new(
+        Problem::error(
             name.span,
             format!(
                 "`{}` takes {}, not {given}",

@@ -33,7 +33,7 @@ impl<'a> Parser<'a> {
         while self.token().kind != Kind::End {
             if ["class", "import", "public", "package"].contains(&self.token().text) {
                 let message = "this is the Java spelling of early StreamIt; only StreamIt 2.1 is compiled here";
-                return Err(Problem::new(self.token().span, message).help(JAVA_HELP));
+                return Err(Problem::error(self.token().span, message).help(JAVA_HELP));
             } else if self.eat("struct") {
                 self.structure()?;
             } else if self.eat("static") {
@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
     fn structure(&mut self) -> Outcome<()> {
         let name = self.name()?;
         if self.structs.len() > limits::STRUCTS {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 name.span,
                 format!("there are more than {} structs", limits::STRUCTS),
             ));
@@ -189,13 +189,13 @@ impl<'a> Parser<'a> {
         while self.is("[") {
             let span = self.advance().span;
             if declared.lengths.len() == limits::DIMENSIONS {
-                return Err(Problem::new(
+                return Err(Problem::error(
                     span,
                     format!("an array has at most {} dimensions", limits::DIMENSIONS),
                 ));
             }
             if declared.element == Type::Void {
-                return Err(Problem::new(span, "there are no arrays of `void`"));
+                return Err(Problem::error(span, "there are no arrays of `void`"));
             }
             declared.lengths.push(self.expression_of(&Type::Int)?);
             self.expect("]")?;
@@ -214,7 +214,7 @@ impl<'a> Parser<'a> {
 
     fn add_variable(&mut self, name: Token, declared: Declared) -> Outcome<VarId> {
         if declared.element == Type::Void {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 name.span,
                 format!("`{}` cannot be `void`", name.text),
             ));
@@ -241,7 +241,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn declared_twice(name: Token) -> Problem {
-        Problem::new(name.span, format!("`{}` is declared twice", name.text))
+        Problem::error(name.span, format!("`{}` is declared twice", name.text))
     }
 
     /// `declarator (= initialiser)? (, declarator (= initialiser)?)* ;`
@@ -382,7 +382,7 @@ impl<'a> Parser<'a> {
         toposort(&calls, None).map(drop).map_err(|cycle| {
             let function = &self.program.functions[FunctionId::new(cycle.node_id().index())];
             let message = format!("`{}` is recursive, and only streams may be", function.name);
-            Problem::new(function.span, message).help("write it as a loop")
+            Problem::error(function.span, message).help("write it as a loop")
         })
     }
 
@@ -401,7 +401,7 @@ impl<'a> Parser<'a> {
         let Some(&top) = top else {
             let help =
                 "write one, such as `void->void pipeline Main { add Source(); add Printer(); }`";
-            return Err(Problem::new(
+            return Err(Problem::error(
                 self.tokens[0].span,
                 "there is no `void->void` stream to run",
             )
@@ -413,7 +413,7 @@ impl<'a> Parser<'a> {
                 "`{}` is the top level, so nothing gives it its parameters",
                 stream.name
             );
-            return Err(Problem::new(stream.span, message));
+            return Err(Problem::error(stream.span, message));
         }
         Ok(top)
     }

@@ -28,7 +28,10 @@ impl Parser<'_> {
         }
         let elements = self.nested(|parser| parser.list("}", Self::argument))?;
         if elements.is_empty() {
-            return Err(Problem::new(self.since(start), "this list has no elements"));
+            return Err(Problem::error(
+                self.since(start),
+                "this list has no elements",
+            ));
         }
         Ok(Expr::new(
             ExprKind::List(elements),
@@ -151,7 +154,7 @@ impl Parser<'_> {
                 )
             }
             Type::Unknown => array,
-            other => self.mistake(Problem::new(
+            other => self.mistake(Problem::error(
                 array.span,
                 format!("this is a `{other}`, not an array"),
             )),
@@ -163,7 +166,7 @@ impl Parser<'_> {
             Type::Struct(structure) => self.structs[structure].iter(),
             Type::Unknown => return whole,
             other => {
-                return self.mistake(Problem::new(
+                return self.mistake(Problem::error(
                     name.span,
                     format!("a `{other}` has no members"),
                 ));
@@ -195,7 +198,7 @@ impl Parser<'_> {
             (Kind::Imaginary(value), _) => {
                 self.call_prelude("complex_of", vec![float(0.0), float(value)], span)
             }
-            (Kind::Text, _) => return Err(Problem::new(span, "a string can only be printed")),
+            (Kind::Text, _) => return Err(Problem::error(span, "a string can only be printed")),
             (_, "true" | "false") => {
                 Expr::constant((token.text == "true").into(), Type::Boolean, span)
             }
@@ -243,7 +246,7 @@ impl Parser<'_> {
             ),
             None => format!("`{}` belongs in a filter's `work` function", word.text),
         };
-        self.mistake(Problem::new(word.span, complaint)).ty
+        self.mistake(Problem::error(word.span, complaint)).ty
     }
 
     fn variable(&self, name: &str) -> Option<VarId> {
@@ -274,7 +277,7 @@ impl Parser<'_> {
 
 fn shallow(expression: Expr) -> Outcome<Expr> {
     if expression.depth > limits::DEPTH {
-        let problem = Problem::new(
+        let problem = Problem::error(
             expression.span,
             format!(
                 "this expression is more than {} operators deep",

@@ -38,8 +38,8 @@ pub fn tokens(source: &str) -> Outcome<Vec<Token<'_>>> {
             end: (at + length) as u32,
             line,
         };
-        let unclosed = |what| Problem::new(span(1), format!("this {what} is never closed"));
-        let (kind, length) = if first.is_whitespace() || first == '\u{feff}' {
+        let unclosed = |what| Problem::error(span(1), format!("this {what} is never closed"));
+        let (kind, length) = if dilp_c::is_blank(first) {
             (None, first.len_utf8())
         } else if rest.starts_with("//") {
             (None, rest.find('\n').unwrap_or(rest.len()))
@@ -60,7 +60,7 @@ pub fn tokens(source: &str) -> Outcome<Vec<Token<'_>>> {
         {
             let length = number_length(rest);
             let refusal =
-                || Problem::new(span(length), "this is no `int` of 32 bits, and no `float`");
+                || Problem::error(span(length), "this is no `int` of 32 bits, and no `float`");
             (Some(number(&rest[..length]).ok_or_else(refusal)?), length)
         } else if is_in_word(first) {
             (
@@ -105,17 +105,11 @@ fn is_in_word(character: char) -> bool {
 }
 
 fn stray(character: char, span: Span) -> Problem {
-    let help = match character {
-        '#' => Some("StreamIt has no preprocessor: put constants in a `static` block"),
-        '“' | '”' | '‘' | '’' => Some("it is a typographic quote: type `\"` in its place"),
-        '–' | '—' | '−' => Some("it is a typographic dash: type `-` in its place"),
-        _ => None,
-    };
-    Problem::new(
-        span,
-        format!("`{}` has no meaning in StreamIt", character.escape_debug()),
-    )
-    .maybe_help(help.map(Into::into))
+    dilp_c::typographic(character, "StreamIt", span).unwrap_or_else(|| {
+        let message = format!("`{}` has no meaning in StreamIt", character.escape_debug());
+        let help = "StreamIt has no preprocessor: put constants in a `static` block";
+        Problem::error(span, message).maybe_help((character == '#').then(|| help.into()))
+    })
 }
 
 fn text_length(rest: &str) -> Option<usize> {

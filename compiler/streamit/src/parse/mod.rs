@@ -101,7 +101,7 @@ pub fn parse(source: &str) -> Result<Program, Vec<Problem>> {
             "the source is larger than {} MiB",
             limits::SOURCE_BYTES >> 20
         );
-        return Err(vec![Problem::new(Span::default(), message)]);
+        return Err(vec![Problem::error(Span::default(), message)]);
     }
     let mut parser = Parser {
         tokens: Vec::new(),
@@ -201,7 +201,7 @@ impl<'a> Parser<'a> {
         } else {
             format!("`{text}`")
         };
-        Problem::new(span, format!("expected {what}, found {found}"))
+        Problem::error(span, format!("expected {what}, found {found}"))
     }
 
     fn is_name(token: Token) -> bool {
@@ -240,7 +240,10 @@ impl<'a> Parser<'a> {
         while depth > 0 {
             let token = self.advance();
             if token.kind == Kind::End {
-                return Err(Problem::new(span, format!("this `{open}` is never closed")));
+                return Err(Problem::error(
+                    span,
+                    format!("this `{open}` is never closed"),
+                ));
             }
             depth += i32::from(token.text == open) - i32::from(token.text == close);
         }
@@ -261,7 +264,7 @@ impl<'a> Parser<'a> {
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if self.nesting == limits::NESTING {
             let message = format!("this is nested more than {} deep", limits::NESTING);
-            return Err(Problem::new(self.token().span, message));
+            return Err(Problem::error(self.token().span, message));
         }
         self.nesting += 1;
         let parsed = parse(self);
@@ -307,6 +310,6 @@ impl<'a> Parser<'a> {
         let help = worth_a_search
             .then(|| dilp_c::did_you_mean(name.text, known))
             .flatten();
-        Problem::new(name.span, format!("there is no {what} `{}`", name.text)).maybe_help(help)
+        Problem::error(name.span, format!("there is no {what} `{}`", name.text)).maybe_help(help)
     }
 }

@@ -155,7 +155,7 @@ impl Parser<'_> {
         let word = self.token();
         match word.text {
             ";" => Ok(Stmt::EMPTY),
-            "break" | "continue" if !self.setting.in_loop => Err(Problem::new(
+            "break" | "continue" if !self.setting.in_loop => Err(Problem::error(
                 word.span,
                 format!("`{}` belongs in a loop", word.text),
             )),
@@ -225,7 +225,7 @@ impl Parser<'_> {
     fn printed(&mut self, value: Expr, before: &mut Vec<Stmt>) -> Vec<Piece> {
         if value.ty != Self::complex() {
             if value.ty.rank().is_none() && value.ty != Type::Unknown {
-                self.report(Problem::new(
+                self.report(Problem::error(
                     value.span,
                     format!("a `{}` cannot be printed", value.ty),
                 ));
@@ -267,7 +267,7 @@ impl Parser<'_> {
                 "a filter sends messages through a portal to filters, and this is a `{}`",
                 portal.ty
             );
-            return Err(Problem::new(portal.span, message));
+            return Err(Problem::error(portal.span, message));
         };
         let name_of = |&id: &_| &*self.program.functions[id].name;
         let Some(&handler) = receiver.handlers.iter().find(|id| name_of(id) == name.text) else {

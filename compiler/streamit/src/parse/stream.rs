@@ -43,7 +43,7 @@ impl<'a> Parser<'a> {
     pub(super) fn named_stream(&mut self) -> Outcome<Outline<'a>> {
         let start = self.at;
         let no_kind = || {
-            Problem::new(
+            Problem::error(
                 self.token().span,
                 "expected `filter`, `pipeline`, `splitjoin` or `feedbackloop` after these types",
             )
@@ -198,7 +198,7 @@ impl<'a> Parser<'a> {
             }
         }
         if filter.work.is_none() {
-            self.report(Problem::new(span, "this filter has no `work` function"));
+            self.report(Problem::error(span, "this filter has no `work` function"));
         }
         Ok(filter)
     }
@@ -247,7 +247,7 @@ impl<'a> Parser<'a> {
             let word = self.advance();
             if self.is("*") || self.is("[") {
                 let problem =
-                    Problem::new(self.token().span, "there is no support for dynamic rates");
+                    Problem::error(self.token().span, "there is no support for dynamic rates");
                 return Err(problem.help(
                     "the schedule is made while compiling, so each rate must be one number",
                 ));
@@ -272,7 +272,7 @@ impl<'a> Parser<'a> {
             .composite
             .is_some_and(|composite| allowed.contains(&composite))
         {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 word.span,
                 format!("`{}` belongs in {place}", word.text),
             ));
@@ -315,7 +315,7 @@ impl<'a> Parser<'a> {
         } else if self.eat("Identity") {
             self.capturing(|parser| parser.identity(name))?
         } else if ["FileReader", "FileWriter", "ImageDisplay"].contains(&name.text) {
-            let problem = Problem::new(
+            let problem = Problem::error(
                 name.span,
                 format!(
                     "there is no support for file streams such as `{}`",
@@ -409,7 +409,7 @@ impl<'a> Parser<'a> {
         let item = self.declared()?;
         self.expect(">")?;
         if item.element == Type::Void {
-            return Err(Problem::new(
+            return Err(Problem::error(
                 name.span,
                 "`Identity<void>` has nothing to pass on",
             ));

@@ -108,7 +108,7 @@ impl Parser<'_> {
                 };
                 let can_cast =
                     to.is_whole() && matches!(value.ty, Type::Bit | Type::Int | Type::Float);
-                let problem = Problem::new(
+                let problem = Problem::error(
                     span,
                     format!("mismatched types: expected `{to}`, found {found}"),
                 );
@@ -169,7 +169,7 @@ impl Parser<'_> {
 
     pub(super) fn assign(&mut self, target: Expr, value: Expr, gives_old: bool) -> Expr {
         let Some(var) = target.root() else {
-            let problem = Problem::new(
+            let problem = Problem::error(
                 target.span,
                 "only a variable, or a part of one, can be assigned to",
             );
@@ -204,7 +204,7 @@ impl Parser<'_> {
         let value = self.operate(operator, old, operand);
         let value = self.cast(value, &target.ty);
         if gives_old && target.ty.is_aggregate() {
-            return self.mistake(Problem::new(
+            return self.mistake(Problem::error(
                 target.span,
                 format!("`{}` does not take a `{}`", operator.0.text, target.ty),
             ));
@@ -255,7 +255,7 @@ impl Parser<'_> {
             ("-", ty) if *ty == Self::complex() => {
                 self.call_prelude("complex_negate", vec![operand], span)
             }
-            (text, ty) => self.mistake(Problem::new(
+            (text, ty) => self.mistake(Problem::error(
                 span,
                 format!("`{text}` does not take a `{ty}`"),
             )),
@@ -280,7 +280,7 @@ impl Parser<'_> {
         };
         result.unwrap_or_else(|| {
             let [left, right] = types;
-            self.mistake(Problem::new(
+            self.mistake(Problem::error(
                 mark.span,
                 format!("`{}` does not take a `{left}` and a `{right}`", mark.text),
             ))

@@ -111,7 +111,7 @@ fn check_both_move(graph: &Graph, channel: &Channel) -> Outcome<()> {
         counted(pushed, "item"),
         to.name
     );
-    Err(Problem::new(to.span, message).note(from.span, format!("`{}` is here", from.name)))
+    Err(Problem::error(to.span, message).note(from.span, format!("`{}` is here", from.name)))
 }
 
 fn check_size(graph: &Graph, steady: &Steps) -> Outcome<()> {
@@ -136,7 +136,7 @@ pub fn too_long(graph: &Graph, node: NodeId) -> Problem {
         node.name,
         limits::WORDS
     );
-    Problem::new(node.span, message).help("rates with a large common multiple cause this")
+    Problem::error(node.span, message).help("rates with a large common multiple cause this")
 }
 
 /// `ratios` are how often the channel's writer and reader must cycle, by the other channels.
@@ -161,7 +161,7 @@ fn unbalanced(graph: &Graph, channel: &Channel, [writes, reads]: [Ratio; 2]) -> 
         (from, to)
     };
     let help = "every branch must deliver items in the proportion of the joiner's weights";
-    Problem::new(blamed.span, message)
+    Problem::error(blamed.span, message)
         .help(help)
         .note(other.span, format!("`{}` is here", other.name))
 }

@@ -97,7 +97,7 @@ impl<'a> Demand<'a> {
                     from.name,
                     channel.supplied(1)
                 );
-                return Err(Problem::new(to.span, message));
+                return Err(Problem::error(to.span, message));
             };
             needs.push((Cause::Channel(id), channel.from, enough));
         }
@@ -141,7 +141,7 @@ pub fn starvation(
                 "with latency {} this message cannot arrive in time: `{to}` would have to wait for a firing of `{from}` that waits for `{to}`",
                 link.latency
             );
-            Problem::new(link.span, message).help("give it a greater latency")
+            Problem::error(link.span, message).help("give it a greater latency")
         }
         Some(&Cause::Channel(channel)) => {
             let channel = &graph.channels[channel];
@@ -153,7 +153,7 @@ pub fn starvation(
                 "this loop starves: with {enqueued} enqueued, `{}` waits for an item that can only come from itself",
                 joiner.name
             );
-            Problem::new(joiner.span, message).help("`enqueue` more items")
+            Problem::error(joiner.span, message).help("`enqueue` more items")
         }
         None => too_long(graph, node),
     }
@@ -165,9 +165,8 @@ pub fn ancestors(graph: &Graph, node: NodeId) -> BTreeSet<NodeId> {
         .channels
         .values()
         .filter(|channel| channel.push.per_cycle(1) > 0);
-    let mut backwards = graph.bare();
-    backwards
-        .extend_with_edges(flowing.map(|channel| (channel.to.as_u32(), channel.from.as_u32())));
+    let edges = flowing.map(|channel| [channel.to.index(), channel.from.index()]);
+    let backwards = dilp_ir::graph::numbered(graph.nodes.len(), edges);
     let reached = Dfs::new(&backwards, node.as_u32().into()).iter(&backwards);
     reached.map(|index| NodeId::new(index.index())).collect()
 }

@@ -102,7 +102,7 @@ pub fn timings(graph: &Graph, steady: &Steps) -> Outcome<Vec<Timing>> {
             [link.from, link.to]
         };
         let too_long = || {
-            Problem::new(
+            Problem::error(
                 link.span,
                 "the schedule is too long to work out when this message arrives",
             )
@@ -134,7 +134,7 @@ fn goes_upstream(graph: &Graph, link: &Link) -> Outcome<bool> {
                 "this message has no time of arrival: no items flow between `{}` and `{}`",
                 from.name, to.name
             );
-            Err(Problem::new(link.span, message)
+            Err(Problem::error(link.span, message)
                 .help("a receiver must be upstream or downstream of its sender"))
         }
         (_, upstream) => Ok(upstream),

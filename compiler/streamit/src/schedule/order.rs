@@ -66,7 +66,7 @@ impl Schedule {
                     first.name,
                     limits::RUNS
                 );
-                return Err(Problem::new(first.span, message)
+                return Err(Problem::error(first.span, message)
                     .help("more items enqueued, or a greater latency, would let each run longer"));
             }
         }

@@ -1,0 +1,314 @@
+//! The pipelined shape: one iteration's graph is spread over tiles, and iterations overlap.
+
+mod ends;
+mod expand;
+mod steady;
+
+use crate::anneal::Random;
+use crate::code::{Code, Kind, Label};
+use crate::graph::{Graph, Role};
+use crate::options::PartitionCost;
+use crate::partition::{Decision, Objective, Search, Task};
+use crate::records::{Pace, PaceLimit};
+use crate::region::{Context, Outcome, Region, needs_critical_tile};
+use crate::registers::REGISTERS;
+use crate::route;
+use crate::schedule::{Job, schedule_loop};
+use dilp_machine::{Class, Machine, TileId};
+use expand::Expansion;
+use rand::SeedableRng;
+use steady::SteadyLoop;
+
+/// How many nodes the annealer may cost for one number of tiles.
+const BUDGET: usize = 1_200_000;
+/// Overlapping the iterations of a longer body gains little over partitioning it.
+const MOST_NODES: usize = 400;
+/// More tiles must promise to take at most this much of the time that fewer do.
+pub const CLEAR_GAIN: f64 = 0.88;
+/// About how many iterations a loop of unknown length leaves to the critical tile.
+pub const LEFT_OVER: f64 = 3.0;
+
+/// The corners of the mesh that a region may take, smallest first. Each is tried the same way on
+/// any mesh that holds it, so a larger mesh can only add choices.
+pub fn corners(context: Context) -> Vec<Vec<u8>> {
+    let mesh = context.rules.mesh;
+    let mut sizes = [[1, 2], [2, 2], [2, 4], [4, 4], [4, 8]]
+        .map(|[rows, cols]| [mesh.rows().min(rows), mesh.cols().min(cols)])
+        .to_vec();
+    sizes.dedup();
+    if !context.options.techniques.choose_by_estimate {
+        sizes = vec![[mesh.rows(), mesh.cols()]];
+    }
+    let corner = |[rows, cols]: [usize; 2]| {
+        route::snake(mesh, rows, cols)
+            .into_iter()
+            .map(|tile| tile.0)
+            .collect()
+    };
+    sizes
+        .into_iter()
+        .filter(|[rows, cols]| rows * cols > 1)
+        .map(corner)
+        .collect()
+}
+
+/// A loop that could be pipelined.
+pub struct Candidate<'a> {
+    steady: SteadyLoop,
+    /// The interval that its slowest recurrence needs on one tile.
+    recurrence: u32,
+    /// The cycles of an iteration on one tile, once unrolled.
+    alone: u32,
+    context: Context<'a>,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn new(code: &mut Code, label: Label, context: Context<'a>) -> Option<Candidate<'a>> {
+        if code.blocks[label].insts.len() > MOST_NODES {
+            return None;
+        }
+        let steady = SteadyLoop::new(code, label, context)?;
+        let recurrence = steady.graph.constraints(|_, _| 0).slowest().0.interval;
+        let spilled = context.liveness.live_in[label].iter().filter(|var| {
+            code.blocks[label]
+                .insts
+                .iter()
+                .any(|inst| inst.uses.contains(var))
+        });
+        let spills = 3 * spilled.count().saturating_sub(REGISTERS - 4) / 2;
+        let issue = (steady.graph.nodes.len() + spills) as u32;
+        let alone = issue.max(recurrence).max(divider_cycles(
+            &steady.graph,
+            |_| true,
+            context.rules.machine,
+        ));
+        Some(Candidate {
+            steady,
+            recurrence,
+            alone,
+            context,
+        })
+    }
+
+    /// Tells its graph from any other, however the function's values are numbered.
+    pub fn signature(&self) -> Vec<usize> {
+        let nodes = self.steady.graph.nodes.iter();
+        nodes
+            .flat_map(|node| {
+                node.sources()
+                    .map(|link| link.node)
+                    .chain([node.latency as usize, usize::from(node.touches_memory())])
+            })
+            .collect()
+    }
+
+    fn task<'t>(&'t self, corner: &[u8], crossings: &'t [u32]) -> Task<'t> {
+        let graph = &self.steady.graph;
+        let readers = graph.readers();
+        // A copy of an induction variable is made where it is read.
+        let leader = |node: usize| match graph.nodes[node].inst.node {
+            None if graph.nodes[node].role == Role::Inner && readers[node].len() == 1 => {
+                readers[node][0].node
+            }
+            _ => node,
+        };
+        let leaders: Vec<usize> = (0..graph.nodes.len()).map(leader).collect();
+        let latency_bound = 2 * self.recurrence as usize * corner.len() > 3 * graph.nodes.len();
+        Task {
+            graph,
+            fixed: leaders
+                .iter()
+                .map(|&node| needs_critical_tile(&graph.nodes[node].inst).then_some(0))
+                .collect(),
+            leaders,
+            partitions: corner.len(),
+            crossings,
+            multicast: self.context.rules.multicast,
+            steering: None,
+            objective: if latency_bound && self.recurrence > 8 {
+                Objective::Block(PartitionCost::ScheduleLength)
+            } else {
+                Objective::Pace
+            },
+            must_split: false,
+        }
+    }
+
+    /// The partition that is estimated to be quickest, if it clearly beats one tile.
+    pub fn choose(&self, code: &mut Code, placement: &[TileId]) -> Option<Decision> {
+        let Context { options, rules, .. } = self.context;
+        let nodes = &self.steady.graph.nodes;
+        let bound = self
+            .recurrence
+            .max(
+                nodes
+                    .iter()
+                    .filter(|node| needs_critical_tile(&node.inst))
+                    .count() as u32,
+            )
+            .max(2);
+        let by_estimate = options.techniques.choose_by_estimate;
+        let mut to_beat = if by_estimate {
+            self.sequential_cycles()
+        } else {
+            f64::INFINITY
+        };
+        let mut best = None;
+        for corner in corners(self.context) {
+            let least = f64::from(bound.max((nodes.len() / corner.len()) as u32))
+                * self.steady.iterations
+                * self.steady.entries;
+            let idle =
+                corner.len() as u32 * bound > 4 * self.alone || nodes.len() < 3 * corner.len();
+            if by_estimate && (idle || least > to_beat * CLEAR_GAIN) {
+                continue;
+            }
+            let crossings = super::crossings(&rules, &corner);
+            let task = self.task(&corner, &crossings);
+            let greedy_start = options.techniques.good_start;
+            let cooling = options.cooling;
+            let random = &mut Random::seed_from_u64(options.seed);
+            let annealing = task.anneal(Search {
+                cooling,
+                greedy_start,
+                budget: BUDGET,
+                random,
+            });
+            let decision = Decision::unpinned(&task, annealing).on(&corner);
+            let cycles = self
+                .build(code, decision.clone(), placement)
+                .map_or(f64::INFINITY, |(region, _)| {
+                    region.cycles() + self.left_over_cycles(&region)
+                });
+            if cycles < to_beat * CLEAR_GAIN {
+                (to_beat, best) = (cycles, Some(decision));
+            }
+        }
+        best
+    }
+
+    /// Applies the user's pins to a decision.
+    pub fn pin(&self, decision: Decision) -> Decision {
+        let corner: Vec<u8> = self.context.rules.mesh.tiles().map(|tile| tile.0).collect();
+        let crossings = super::crossings(&self.context.rules, &corner);
+        let pinned = Decision::pinned(
+            &self.task(&corner, &crossings),
+            decision.partitions.clone(),
+            decision.annealing,
+            self.context.options,
+        );
+        Decision {
+            cost: if pinned.partitions == decision.partitions {
+                decision.cost
+            } else {
+                pinned.cost
+            },
+            ..pinned
+        }
+    }
+
+    fn sequential_cycles(&self) -> f64 {
+        f64::from(self.alone) * self.steady.iterations * self.steady.entries
+    }
+
+    fn left_over_cycles(&self, region: &Region) -> f64 {
+        let left_over = if region.entries[0].guard.is_some() {
+            LEFT_OVER
+        } else {
+            0.0
+        };
+        left_over * f64::from(self.alone) * self.steady.entries
+    }
+
+    pub fn build(
+        &self,
+        code: &mut Code,
+        decision: Decision,
+        placement: &[TileId],
+    ) -> Option<(Region, Outcome)> {
+        let rules = &self.context.rules;
+        let tiles: Vec<TileId> = decision
+            .partitions
+            .iter()
+            .map(|&partition| placement[usize::from(partition)])
+            .collect();
+        if tiles.iter().all(|&tile| tile == placement[0]) {
+            return None;
+        }
+        let job = Job {
+            graph: self.steady.graph.clone(),
+            tiles,
+            steering: None,
+        };
+        let schedule = schedule_loop(&job, rules, 2 * self.alone + 8 * rules.machine.transit(2))?;
+        let expansion = Expansion::new(&self.steady, &job, &schedule, placement[0], self.context)?;
+        let dividing =
+            |tile| divider_cycles(&job.graph, |node| job.tiles[node] == tile, rules.machine);
+        let interval = job
+            .tiles
+            .iter()
+            .map(|&tile| dividing(tile))
+            .fold(schedule.interval? + schedule.spill_cycles(), u32::max);
+        let pace = Pace {
+            interval: schedule.interval?,
+            stages: expansion.stages,
+            limit: self.limit(&job, &schedule),
+        };
+        let region = Region {
+            sequential_cycles: self.sequential_cycles(),
+            ..expansion.region(code, interval)
+        };
+        Some((
+            region,
+            Outcome {
+                label: self.steady.label,
+                job,
+                schedule,
+                decision,
+                sequential_length: self.alone,
+                pace: Some(pace),
+            },
+        ))
+    }
+
+    fn limit(&self, job: &Job, schedule: &crate::schedule::Schedule) -> PaceLimit {
+        let rules = &self.context.rules;
+        let crossing = |from: usize, to: usize| rules.crossing(job.tiles[from], job.tiles[to]);
+        let (slowest, _) = job.graph.constraints(crossing).slowest();
+        let load = |tile| {
+            (
+                schedule
+                    .issues
+                    .iter()
+                    .filter(|issue| issue.tile == tile)
+                    .count() as u32,
+                tile,
+            )
+        };
+        match rules.mesh.tiles().map(load).max() {
+            Some((instructions, tile)) if instructions >= slowest.interval => {
+                PaceLimit::Tile { tile, instructions }
+            }
+            _ => PaceLimit::Recurrence {
+                nodes: slowest
+                    .nodes
+                    .iter()
+                    .filter_map(|&node| job.graph.nodes[node].inst.node)
+                    .collect(),
+                cycles: slowest.interval,
+            },
+        }
+    }
+}
+
+/// How long the nodes that are `counted` keep the dividers busy, which take one thing at a time.
+fn divider_cycles(graph: &Graph, counted: impl Fn(usize) -> bool, machine: &Machine) -> u32 {
+    let busy = |class: Class| {
+        let divides = |&node: &usize| {
+            counted(node)
+                && matches!(graph.nodes[node].inst.kind, Kind::Machine(opcode) if opcode.class() == class)
+        };
+        (0..graph.nodes.len()).filter(divides).count() as u32 * machine.latency(class)
+    };
+    busy(Class::Divide).max(busy(Class::FloatDivide))
+}

@@ -1,0 +1,169 @@
+//! Random programs do what the interpreter does with their unoptimised IR: after every pass of the
+//! optimiser, on random meshes, and on the array.
+
+pub mod grammar;
+
+use crate::{finished, seeds};
+use dilp_engine::c::{NoIncludes, Source, translate};
+use dilp_engine::compiler::records::Shape;
+use dilp_engine::compiler::{Strategy, Target};
+use dilp_engine::machine::Mesh;
+use dilp_engine::study::KERNELS;
+use dilp_engine::{Request, Session};
+use dilp_ir::{Ending, Module, Run, interpret};
+use grammar::Grammar;
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+const GRAMMARS: [&str; 4] = [
+    include_str!("arrays.txt"),
+    include_str!("branches.txt"),
+    include_str!("counters.txt"),
+    include_str!("nests.txt"),
+];
+const STEPS: u64 = 50_000_000;
+
+struct Sample {
+    source: String,
+    module: Module,
+    expected: Run,
+    /// For the choice of settings.
+    random: Xoshiro256PlusPlus,
+}
+
+/// The grammars take turns. Gives how many programs were tried.
+fn try_programs(usual: u64, mut check: impl FnMut(Sample)) -> usize {
+    let grammars = GRAMMARS.map(Grammar::new);
+    for (seed, grammar) in (0..seeds(usual)).zip(grammars.iter().cycle()) {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let source = grammar.program(&mut random);
+        let attempt = || {
+            let translation = translate(
+                &Source::new("main.c", &source),
+                &Default::default(),
+                &NoIncludes,
+            );
+            let module = translation
+                .unwrap_or_else(|errors| panic!("{errors}"))
+                .module;
+            let expected = interpret(&module, b"", STEPS);
+            assert!(
+                matches!(expected.ending, Ending::Exit(_)),
+                "{:?}",
+                expected.ending
+            );
+            check(Sample {
+                source: source.clone(),
+                module,
+                expected,
+                random,
+            });
+        };
+        assert!(
+            catch_unwind(AssertUnwindSafe(attempt)).is_ok(),
+            "seed {seed}:\n{source}"
+        );
+    }
+    seeds(usual) as usize
+}
+
+impl Sample {
+    fn run(&self, settings: Request) -> Session {
+        let request = Request {
+            source: self.source.clone(),
+            ..settings
+        };
+        let session = finished(&request);
+        let (report, expected) = (session.report(), &self.expected);
+        assert!(
+            report.status.map(Ending::Exit).as_ref() == Some(&expected.ending)
+                && session.output() == expected.output,
+            "{:?}\n{:?}\n{:?}",
+            report.message,
+            request.options,
+            request.run
+        );
+        session
+    }
+}
+
+#[test]
+fn every_pass_keeps_the_meaning() {
+    try_programs(
+        120,
+        |Sample {
+             mut module,
+             expected,
+             mut random,
+             ..
+         }| {
+            let unroll = [None, None, Some(3), Some(4)][random.random_range(0..4_u32) as usize];
+            let options = dilp_optimise::Options {
+                unroll,
+                ..Default::default()
+            };
+            let observer = &mut |pass, module: &Module| {
+                assert_eq!(dilp_ir::verify(module), Ok(()), "after {pass}");
+                let run = interpret(module, b"", STEPS);
+                assert!(
+                    run.ending == expected.ending && run.output == expected.output,
+                    "after {pass}"
+                );
+            };
+            dilp_optimise::optimise(&mut module, STEPS, &options, observer);
+        },
+    );
+}
+
+fn on_a_mesh(random: &mut Xoshiro256PlusPlus) -> Request {
+    let mut request = Request::default();
+    let options = &mut request.options;
+    let [rows, cols] = [(); 2].map(|()| [1, 2, 2, 3, 4, 5][random.random_range(0..6u32) as usize]);
+    options.mesh = Mesh::new(rows, cols).expect("the sides are in range");
+    options.strategy = if random.random_bool(0.15) {
+        Strategy::Reptile
+    } else {
+        Strategy::Fast
+    };
+    options.seed = random.random();
+    // Loops as short as these are seldom shared out by estimate.
+    options.techniques.choose_by_estimate = random.random_bool(0.25);
+    options.techniques.spread_memory = random.random_bool(0.9);
+    options.techniques.outer_loops = random.random_bool(0.9);
+    options.machine.queue_depth = random.random_range(1..=4);
+    if random.random_bool(0.2) {
+        options.machine.send_depth = random.random_range(1..=3);
+        options.machine.receive_depth = random.random_range(1..=2);
+    }
+    request.run.jitter = random.random_bool(0.5).then(|| random.random());
+    request
+}
+
+#[test]
+fn the_mesh_agrees_with_the_interpreter() {
+    let mut shared = 0;
+    let tried = try_programs(80, |mut sample| {
+        let settings = on_a_mesh(&mut sample.random);
+        let session = sample.run(settings);
+        let mut regions = session.records().unwrap().regions.iter();
+        shared += usize::from(regions.any(|region| region.shape == Shape::Replicated));
+    });
+    assert!(shared > tried / 3, "only {shared} had a loop shared out");
+}
+
+#[test]
+fn the_array_agrees_with_the_interpreter() {
+    let mut paths = 0;
+    let tried = try_programs(60, |mut sample| {
+        let unforced = KERNELS[usize::from(sample.random.random_bool(0.5))];
+        for ((kernels, _), force) in [(KERNELS[0], true), (KERNELS[1], true), (unforced, false)] {
+            let mut request = Request::default();
+            request.options.target = Target::Coprocessor;
+            request.options.coprocessor.kernels = kernels;
+            request.options.coprocessor.force = force;
+            request.run.jitter = Some(sample.random.random());
+            paths += sample.run(request).program().paths.len();
+        }
+    });
+    assert!(paths > 6 * tried, "only {paths} loops went on the array");
+}

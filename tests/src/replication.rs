@@ -1,0 +1,104 @@
+//! Loops in the styles that people write are shared out, give gcc's digests and never lose; those
+//! that are not say why; and a loop that would fault still does.
+
+use crate::{case, finished};
+use dilp_engine::compiler::records::Shape;
+use dilp_engine::machine::Mesh;
+use dilp_engine::{Ending, Request, Session};
+use std::fs::read_to_string;
+
+fn read(path: &str) -> String {
+    read_to_string(case(path)).expect("the case exists")
+}
+
+fn run_kernel(kernel: &str, mesh: Mesh) -> Session {
+    let source = read(&format!("styles/{kernel}.c"));
+    let mut request = Request {
+        source: source.replace("#include \"../bench/harness.h\"", &read("bench/harness.h")),
+        input: "7 3".into(),
+        ..Request::default()
+    };
+    request.options.mesh = mesh;
+    finished(&request)
+}
+
+fn is_replicated(session: &Session) -> bool {
+    let mut regions = session.records().into_iter().flat_map(|it| &it.regions);
+    regions.any(|region| region.shape == Shape::Replicated)
+}
+
+#[test]
+fn sixteen_tiles_are_right_and_never_lose() {
+    for row in read("styles/kernels.tsv").lines().skip(1) {
+        let (kernel, digest) = row
+            .split_once('\t')
+            .expect("a row has a kernel and a digest");
+        let [one, many] = [Mesh::SINGLE, Mesh::default()].map(|mesh| run_kernel(kernel, mesh));
+        for session in [&one, &many] {
+            assert_eq!(
+                String::from_utf8_lossy(session.output()).trim(),
+                digest,
+                "{kernel}"
+            );
+        }
+        assert!(many.cycles() * 100 <= one.cycles() * 105, "{kernel} loses");
+        assert!(
+            is_replicated(&many) || ["rows", "residual"].contains(&kernel),
+            "{kernel}"
+        );
+    }
+}
+
+#[test]
+fn a_float_sum_gets_a_remark() {
+    let session = run_kernel("residual", Mesh::default());
+    let remarks = &session.records().expect("it was compiled").remarks;
+    assert!(
+        remarks
+            .iter()
+            .any(|it| it.text.contains("floats are never")),
+        "{remarks:?}"
+    );
+}
+
+#[test]
+fn a_loop_that_leaves_its_array_still_faults() {
+    let source = "int a[4096];
+        volatile int sizes[] = {4096, 4096, 4096, 4096, 4096, 4096, 4096, 4100};
+        int main(void) {
+            for (int run = 0; run < 8; run++)
+                for (int i = 0, n = sizes[run]; i < n; i++)
+                    a[i] += i * i / (run + 1);
+            return a[9];
+        }";
+    let session = finished(&Request {
+        source: source.into(),
+        ..Request::default()
+    });
+    let report = session.report();
+    assert!(is_replicated(&session));
+    assert_eq!(report.outcome, Ending::Fault);
+    assert!(report.message.is_some_and(|text| text.contains("main.c:6")));
+}
+
+#[test]
+fn a_fault_on_another_tile_names_each_call_once() {
+    let source = "int a[4000], b[4000];
+        void scale(void) {
+            for (int i = 0; i < 4000; i++) a[i] = 100000 / b[i];
+        }
+        int main(void) {
+            for (int round = 0; round < 20; round++) {
+                for (int i = 0; i < 4000; i++) b[i] = i - 3900 + (round < 19) * 5000;
+                scale();
+            }
+            return a[7];
+        }";
+    let session = finished(&Request {
+        source: source.into(),
+        ..Request::default()
+    });
+    let message = session.report().message.unwrap();
+    let frames = "  in `scale` at main.c:3\n  called from `main` at main.c:8\n  on tile 12,";
+    assert!(message.contains(frames), "{message}");
+}
