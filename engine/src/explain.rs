@@ -69,6 +69,7 @@ pub(crate) fn sentence(build: &Build, simulator: &Simulator) -> String {
     };
     let tiles = match (run.used.len(), mesh.tile_count()) {
         (_, 1) => "one tile".into(),
+        (2, 2) => "both tiles".into(),
         (used, all) if used == all => format!("all {all} tiles"),
         (used, all) => format!("{used} of {all} tiles"),
     };

@@ -19,6 +19,13 @@ test("every lesson plays to its end", async ({ explorer, page }) => {
       await expect(lesson.locator(".conclusion")).toBeVisible();
       await expect(lesson.locator(".measurements")).toContainText(/\d cycles/);
       await expect(lesson.locator(".measurements")).not.toContainText(/error|fault|limit/);
+      if (title.includes("reptile to fast")) {
+        const technique = await lesson.locator(".measured > :first-child").last().innerText();
+        await expect(lesson.locator(".conclusion")).toContainText(`Quickest: ${technique},`);
+      }
+      if (title.includes("can be slower")) {
+        await expect(lesson.locator(".conclusion")).not.toContainText("8x8");
+      }
       await lesson.getByRole("button", { name: /^(Next|Finish)$/ }).click();
     } while (await lesson.isVisible());
   }

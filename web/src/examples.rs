@@ -103,6 +103,10 @@ pub fn table_costs() -> Request {
     program!("table-costs.c", [2, 2])
 }
 
+pub fn limiter() -> Request {
+    program!("limiter.c", [2, 2])
+}
+
 pub fn crossover() -> Request {
     shallow(program!("crossover.s", [1, 2]))
 }
@@ -200,6 +204,13 @@ pub const EXAMPLES: &[Example] = &[
         tab: Tab::Run,
         request: table_costs,
         hint: "After the thesis's bzip2 loop. One tile does every load; see the others stall.",
+    },
+    Example {
+        name: "Limiter",
+        shelf: Shelf::Loops,
+        tab: Tab::Run,
+        request: limiter,
+        hint: "Every tile waits at each short branch. The fast strategy makes them selects.",
     },
     Example {
         name: "Hash rounds",

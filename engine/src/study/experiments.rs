@@ -1,6 +1,6 @@
 //! The papers' studies, most from chapter 8 of the Reptile thesis, rerun on this compiler and machine.
 
-use super::{Axis, Baseline, Point, Series, Study, mesh};
+use super::{Axis, Baseline, Series, Study, mesh};
 use crate::Request;
 use dilp_compiler::Strategy;
 
@@ -13,89 +13,49 @@ pub struct Experiment {
     build: fn() -> Study,
 }
 
-/// The complex filter at four widths, along one axis.
-struct Filters {
-    axis: Axis,
-    /// How many of the axis's points the paper has.
-    points: usize,
-    /// Reported speed-ups of the last point.
-    reported: &'static [Reported],
-    note: &'static str,
-}
-
-struct Reported {
-    taps: u32,
-    speed_up: f64,
-}
+/// The thesis's gain of the best placement over the worst, for some numbers of taps.
+const PLACEMENT_GAINS: [(u32, f64); 2] = [(8, 1.47), (16, 1.56)];
 
 const FILTERS: &str = "The complex filter with 2, 4, 8 and 16 taps.";
+const MESH_NOTE: &str = "In the paper 2 and 4 taps are quickest on 4 tiles, and 8 and 16 taps on \
+    16. It ran on MIT's simulator and spilled every tile's registers to one stack; here caches are \
+    perfect, and the compiler and the filter's source are this project's own. Every filter takes \
+    two samples in each block.";
+const PLACEMENT_NOTE: &str = "As in the paper, 2 and 4 taps run on 2x2 and the rest on 4x4. This \
+    scheduler knows each distance and overlaps transfers with work, which hides most of a bad \
+    placement. The paper's compiler routes one whole transfer \
+    after another. The serial series come nearer to that: with Queue Allocation off, a tile is in \
+    one transfer at a time and waits out every hop. Each block takes two samples.";
+const PEEPHOLES_NOTE: &str = "Each bar adds a peephole to those before it. Blocks take two \
+    samples; 2 and 4 taps run on 2x2, 8 and 16 on 4x4. The paper's text gives no numbers, and says \
+    that larger filters gain less from Queue Allocation.";
+const COSTS_NOTE: &str = "Blocks take two samples; 2 and 4 taps run on 2x2, 8 and 16 on 4x4. The \
+    paper's results do not compare the costs.";
 
 pub const EXPERIMENTS: &[Experiment] = &[
     Experiment {
         name: "mesh",
         title: "Speed-up by mesh (figure 8-4)",
         subject: FILTERS,
-        build: || {
-            Filters {
-        axis: Axis::Mesh,
-        points: 5,
-        reported: &[],
-        note: "In the paper 2 and 4 taps are quickest on 4 tiles, and 8 and 16 taps on 16. It ran on MIT's \
-               simulator and spilled every tile's registers to one stack; here caches are perfect, and the \
-               compiler and the filter's source are this project's own. Every filter takes two samples in each block.",
-}.study()
-        },
+        build: || filters(Axis::Mesh, 5, MESH_NOTE),
     },
     Experiment {
         name: "placement",
         title: "Best against worst placement (figure 8-8)",
         subject: FILTERS,
-        build: || {
-            Filters {
-        axis: Axis::Placement,
-        points: 2,
-        reported: &[
-            Reported {
-                taps: 8,
-                speed_up: 1.47,
-            },
-            Reported {
-                taps: 16,
-                speed_up: 1.56,
-            },
-        ],
-        note: "Each block takes two samples. As in the paper, 2 and 4 taps run on 2x2, 8 and 16 on 4x4, and placement counts all words. \
-               The compiler and the filter's source are this project's own, and each schedule is made for \
-               the placement that it has, which hides some of the distance.",
-}.study()
-        },
+        build: placement,
     },
     Experiment {
         name: "peepholes",
         title: "What each peephole gains (figure 8-9)",
         subject: FILTERS,
-        build: || {
-            Filters {
-        axis: Axis::Peepholes,
-        points: 4,
-        reported: &[],
-        note: "Each bar adds a peephole to those before it. Blocks take two samples; 2 and 4 taps run on 2x2, 8 and 16 on 4x4. The \
-               paper's text gives no numbers, and says that larger filters gain less from Queue Allocation.",
-}.study()
-        },
+        build: || filters(Axis::Peepholes, 4, PEEPHOLES_NOTE),
     },
     Experiment {
         name: "costs",
         title: "The four partitioning costs",
         subject: FILTERS,
-        build: || {
-            Filters {
-        axis: Axis::Cost,
-        points: 4,
-        reported: &[],
-        note: "Blocks take two samples; 2 and 4 taps run on 2x2, 8 and 16 on 4x4. The paper's results do not compare the costs.",
-}.study()
-        },
+        build: || filters(Axis::Cost, 4, COSTS_NOTE),
     },
     Experiment {
         name: "kernels",
@@ -140,26 +100,34 @@ impl Experiment {
     }
 }
 
-impl Filters {
-    fn study(&self) -> Study {
-        Study {
-            title: String::new(),
-            axis: self.axis.name(),
-            series: [2, 4, 8, 16].map(|taps| self.series(taps)).into(),
-            baseline: Baseline::FirstOfItsSeries,
-            seeds: 1,
-            note: self.note,
-        }
+/// The complex filter at four widths, over the first `points` of an axis.
+fn filters(axis: Axis, points: usize, note: &'static str) -> Study {
+    let series = |taps| series(format!("{taps} taps"), &filter(taps), axis, points);
+    Study {
+        title: String::new(),
+        axis: axis.name(),
+        series: [2, 4, 8, 16].map(series).into(),
+        baseline: Baseline::FirstOfItsSeries,
+        seeds: 1,
+        note,
     }
+}
 
-    fn series(&self, taps: u32) -> Series {
-        let mut points: Vec<Point> = self.axis.points(&filter(taps));
-        points.truncate(self.points);
-        let reported = self.reported.iter().find(|reported| reported.taps == taps);
-        points[self.points - 1].paper = reported.map(|reported| reported.speed_up);
-        Series {
-            name: format!("{taps} taps"),
-            points,
-        }
+fn series(name: String, base: &Request, axis: Axis, count: usize) -> Series {
+    let mut points = axis.points(base);
+    points.truncate(count);
+    Series { name, points }
+}
+
+fn placement() -> Study {
+    let mut study = filters(Axis::Placement, 2, PLACEMENT_NOTE);
+    for (place, (taps, gain)) in (2..).zip(PLACEMENT_GAINS) {
+        let mut request = filter(taps);
+        request.options.peepholes.queue_allocation = false;
+        let mut serial = series(format!("{taps} taps, serial"), &request, Axis::Placement, 2);
+        serial.points[1].paper = Some(gain);
+        study.series[place].points[1].paper = Some(gain);
+        study.series.push(serial);
     }
+    study
 }

@@ -89,13 +89,16 @@ fn a_sweep_of_the_machine_holds_the_present_value_and_only_valid_ones() {
 }
 
 #[test]
-fn the_worst_placement_of_the_wide_filter_is_slower_than_the_best() {
-    let points = Axis::Placement.points(&filter(8));
-    let cycles = |point: &Point| {
-        measure(point.request.clone())
-            .unwrap()
-            .finished_in()
-            .unwrap()
+fn a_bad_placement_costs_most_when_transfers_do_not_overlap() {
+    let gain = |overlap| {
+        let mut request = filter(8);
+        request.options.peepholes.queue_allocation = overlap;
+        let points = Axis::Placement.points(&request);
+        let [worst, best] = [0, 1].map(|index| {
+            let measured = measure(points[index].request.clone()).unwrap();
+            measured.finished_in().unwrap() as f64
+        });
+        worst / best
     };
-    assert!(cycles(&points[0]) > cycles(&points[1]));
+    assert!(gain(true) > 1.0 && gain(false) > 1.3);
 }

@@ -13,6 +13,7 @@ import { Annotation, Compartment, type Text } from "@codemirror/state";
 import { EditorView, keymap, placeholder, type ViewUpdate } from "@codemirror/view";
 import { breakpointGutter, setBreakpoints } from "./breakpoints";
 import { focusButtons, setFocus } from "./functions";
+import { hangingIndent } from "./hanging";
 import { c, colours, streamit } from "./languages";
 import { type LineHeat, lineMarks, type Remark, setHeat, setRemarks, setSelected } from "./marks";
 
@@ -88,6 +89,7 @@ export class Editor {
           clicked: (name) => tell({ Focus: name }),
         }),
         EditorView.lineWrapping,
+        hangingIndent,
         EditorView.contentAttributes.of({ "aria-label": "Source", tabindex: "0" }),
         EditorView.updateListener.of(report),
       ],

@@ -37,7 +37,7 @@ impl Query for BlocksQuery {
         let Some(chosen) = choose(&records.blocks, self.0) else {
             return Blocks::None(no_work(records));
         };
-        let name = namer(&records.blocks);
+        let name = namer(records);
         let listed = (0..records.blocks.len()).filter(|&block| {
             block == chosen || block < LISTED && !records.blocks[block].nodes.is_empty()
         });
@@ -84,7 +84,8 @@ fn choose(blocks: &[BlockRecord], selection: Selection) -> Option<usize> {
 }
 
 /// Names a block by its function, its lines, and its share of the focus's estimated cycles.
-pub fn namer(blocks: &[BlockRecord]) -> impl Fn(usize) -> String {
+pub fn namer(records: &Records) -> impl Fn(usize) -> String {
+    let blocks = &records.blocks;
     let heat = |block: &BlockRecord| {
         block.count
             * f64::from(
@@ -109,14 +110,13 @@ pub fn namer(blocks: &[BlockRecord]) -> impl Fn(usize) -> String {
             Some((first, last)) => format!("lines {first}–{last}"),
             None => block.label.clone(),
         };
+        // A team's function is named after the one that its loop stood in.
+        let host = team(records, block).and_then(|_| block.function.rsplit_once('_'));
+        let function = host.map_or(&*block.function, |(host, _)| host);
         if block.in_focus && total > 0.0 {
-            format!(
-                "{}, {place} · {:.0}%",
-                block.function,
-                100.0 * heat(block) / total
-            )
+            format!("{function}, {place} · {:.0}%", 100.0 * heat(block) / total)
         } else {
-            format!("{}, {place}", block.function)
+            format!("{function}, {place}")
         }
     }
 }

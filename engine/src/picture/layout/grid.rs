@@ -6,11 +6,17 @@ use crate::picture::{Point, Rect, Size};
 use petgraph::unionfind::UnionFind;
 
 const LANE_GAP: f32 = 8.0;
-const RANK_GAP: f32 = 30.0;
 /// Lane cells allowed for each box. Links beyond them run straight, which keeps the work linear.
 const LANES_PER_BOX: usize = 24;
 const ORDERING_SWEEPS: usize = 6;
 const STRAIGHTENING_SWEEPS: usize = 12;
+
+/// Between two boxes of a rank, and between two ranks.
+#[derive(Clone, Copy)]
+pub struct Gaps {
+    pub boxes: f32,
+    pub ranks: f32,
+}
 
 /// A box, or one rank's worth of a lane.
 #[derive(Clone, Default)]
@@ -56,12 +62,11 @@ pub struct Grid {
     pub lanes: Vec<Vec<usize>>,
     /// The same for the links that come up to it.
     pub return_lanes: Vec<Vec<usize>>,
-    /// Between two boxes of a rank.
-    box_gap: f32,
+    gaps: Gaps,
 }
 
 impl Grid {
-    pub fn new(sizes: &[Size], links: &[Link], box_gap: f32) -> Grid {
+    pub fn new(sizes: &[Size], links: &[Link], gaps: Gaps) -> Grid {
         let ranks = ranks(sizes.len(), links);
         let cells = sizes.iter().enumerate().map(|(owner, &size)| Cell {
             rank: ranks[owner],
@@ -74,7 +79,7 @@ impl Grid {
             cells: cells.collect(),
             return_lanes: lanes.clone(),
             lanes,
-            box_gap,
+            gaps,
         };
         for &link in links {
             if link.from == link.to {
@@ -84,6 +89,15 @@ impl Grid {
             }
         }
         grid
+    }
+
+    /// The number of ranks.
+    pub fn depth(&self) -> usize {
+        self.cells
+            .iter()
+            .map(|cell| cell.rank + 1)
+            .max()
+            .unwrap_or(0)
     }
 
     /// How many ranks lie strictly between the link's ends.
@@ -176,9 +190,9 @@ impl Grid {
                 let cell = &mut self.cells[cell];
                 (cell.x, cell.top, cell.size.height) = (cell.x - left, top, height);
             }
-            top += height + RANK_GAP;
+            top += height + self.gaps.ranks;
         }
-        Size::new(right - left, top - RANK_GAP)
+        Size::new(right - left, top - self.gaps.ranks)
     }
 
     /// Moves each cell of a rank as near to the mean of its neighbours as the others allow.
@@ -226,7 +240,7 @@ impl Grid {
                 + if cell.is_lane() {
                     LANE_GAP
                 } else {
-                    self.box_gap
+                    self.gaps.boxes
                 };
             let offset = edge + room / 2.0;
             edge += room;

@@ -8,7 +8,7 @@ mod pack;
 mod tests;
 
 use super::geometry::{Flow, Point, Rect, Size};
-use grid::Grid;
+use grid::{Gaps, Grid};
 use pack::{extent, pack};
 
 /// An edge between two boxes, by index. The boxes' order is the graph's topological order: a link
@@ -41,13 +41,19 @@ pub struct Layout {
 const SCREEN_ASPECT: f32 = 1.5;
 /// A picture no wider than this is readable as it is.
 const ROOMY_WIDTH: f32 = 800.0;
-/// Between the boxes of a rank that lies across the page, and of one that stands upright.
-const SIDE_GAP: f32 = 14.0;
-const STACK_GAP: f32 = 6.0;
+const DOWNWARDS: Gaps = Gaps {
+    boxes: 14.0,
+    ranks: 30.0,
+};
+const RIGHTWARDS: Gaps = Gaps {
+    boxes: 6.0,
+    ranks: 30.0,
+};
+const WIDEST_RANK_GAP: f32 = 400.0;
 
 /// Flows downwards.
 pub fn lay_out(sizes: &[Size], links: &[Link]) -> Layout {
-    arrange(sizes, links, SCREEN_ASPECT, SIDE_GAP)
+    arrange(sizes, links, SCREEN_ASPECT, DOWNWARDS)
 }
 
 /// Flows downwards, unless flowing to the right makes a wide graph much larger on a screen.
@@ -57,32 +63,50 @@ pub fn lay_out_to_fit(sizes: &[Size], links: &[Link]) -> Layout {
     if down_extent < ROOMY_WIDTH || down_extent > down.size.width {
         return down;
     }
-    let turn_size = |Size { width, height }| Size::new(height, width);
-    let turn = |Point { x, y }| Point::new(y, x);
-    let turned: Vec<Size> = sizes.iter().copied().map(turn_size).collect();
-    let Layout {
-        size, boxes, links, ..
-    } = arrange(&turned, links, 1.0 / SCREEN_ASPECT, STACK_GAP);
-    if 1.25 * extent(turn_size(size), SCREEN_ASPECT) > down_extent {
+    let right = rightwards(sizes, links, RIGHTWARDS);
+    if 1.25 * extent(right.size, SCREEN_ASPECT) > down_extent {
         return down;
     }
+    // A tall picture leaves the screen's sides empty, and its links are clearer for using them.
+    let Size { width, height } = right.size;
+    if height < 1.2 * width {
+        return right;
+    }
+    let depth = Grid::new(sizes, links, RIGHTWARDS).depth() as f32;
+    let ranks = (RIGHTWARDS.ranks + (height - width) / depth).min(WIDEST_RANK_GAP);
+    rightwards(
+        sizes,
+        links,
+        Gaps {
+            ranks,
+            ..RIGHTWARDS
+        },
+    )
+}
+
+fn rightwards(sizes: &[Size], links: &[Link], gaps: Gaps) -> Layout {
+    let turn_size = |size: Size| Size::new(size.height, size.width);
+    let turn = |point: Point| Point::new(point.y, point.x);
     let turn_box = |Rect { corner, size }| Rect {
         corner: turn(corner),
         size: turn_size(size),
     };
+    let turned: Vec<Size> = sizes.iter().copied().map(turn_size).collect();
+    let down = arrange(&turned, links, 1.0 / SCREEN_ASPECT, gaps);
     Layout {
         flow: Flow::Right,
-        size: turn_size(size),
-        boxes: boxes.into_iter().map(turn_box).collect(),
-        links: links
+        size: turn_size(down.size),
+        boxes: down.boxes.into_iter().map(turn_box).collect(),
+        links: down
+            .links
             .into_iter()
             .map(|points| points.into_iter().map(turn).collect())
             .collect(),
     }
 }
 
-fn arrange(sizes: &[Size], links: &[Link], aspect: f32, box_gap: f32) -> Layout {
-    let mut grid = Grid::new(sizes, links, box_gap);
+fn arrange(sizes: &[Size], links: &[Link], aspect: f32, gaps: Gaps) -> Layout {
+    let mut grid = Grid::new(sizes, links, gaps);
     let mut parts = grid.parts(links);
     let extents: Vec<Size> = parts.iter_mut().map(|part| grid.arrange(part)).collect();
     let (corners, size) = pack(&extents, aspect);

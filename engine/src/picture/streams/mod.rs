@@ -12,7 +12,7 @@ use nested::Item;
 use serde::{Deserialize, Serialize};
 
 /// Between a box and the next along the flow, and the one beside it.
-const STEP: f32 = 34.0;
+const STEP: f32 = 27.0;
 const ASIDE: f32 = 12.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

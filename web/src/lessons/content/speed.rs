@@ -1,7 +1,9 @@
 //! Lessons on what limits a program's speed, and what lifts the limits.
 
 use super::{alone_and_spread, on_meshes, variant, with};
-use crate::examples::{complex_filter, matrix_multiply, table_costs, vector_copy, wide_filter};
+use crate::examples::{
+    complex_filter, limiter, matrix_multiply, table_costs, vector_copy, wide_filter,
+};
 use crate::lessons::{Ask, Lesson, Pointer, Step};
 use crate::state::Tab;
 use dilp_compiler::{Strategy, Techniques};
@@ -12,13 +14,17 @@ fn growing_meshes(scene: &Request) -> Vec<Point> {
     on_meshes(scene, &[[1, 1], [1, 2], [2, 2], [4, 4], [8, 8]])
 }
 
+fn one_sample(taps: u32) -> Request {
+    with(wide_filter(taps), |options| options.unroll = None)
+}
+
 pub const MORE_TILES: Lesson = Lesson {
     title: "Why more tiles can be slower",
     summary: "A block runs out of parallelism, and one tile has all the memory.",
     steps: &[
         Step {
-            text: "This filter has only so many independent operations. The reptile strategy starts with them scattered over all the tiles that it is given, and keeps whatever the annealer finds.",
-            scene: complex_filter,
+            text: "One sample of the 2-tap filter has few independent operations. The reptile strategy starts with them scattered over all the tiles that it is given, and keeps whatever the annealer finds.",
+            scene: || one_sample(2),
             tab: Tab::Mesh,
             pointer: Pointer::Targets,
             question: "Which mesh is quickest?",
@@ -27,11 +33,21 @@ pub const MORE_TILES: Lesson = Lesson {
             moral: "Once the parallelism is used up, more tiles only add hops, and more places that must hear of each branch.",
         },
         Step {
-            text: "Eight times the taps give eight times the work, on a critical path of the same length.",
+            text: "Twice the taps give twice the work, on a critical path of the same length.",
+            scene: || one_sample(4),
+            tab: Tab::Graph,
+            pointer: Pointer::Targets,
+            question: "Which mesh is quickest now?",
+            ask: Ask::Quickest,
+            variants: growing_meshes,
+            moral: "Each new tile takes over less work than the one before, and costs as many hops. Where the two meet is the best mesh.",
+        },
+        Step {
+            text: "Sixteen taps, and two samples in each block, make the graph far wider still.",
             scene: || wide_filter(16),
             tab: Tab::Mesh,
             pointer: Pointer::Targets,
-            question: "Which mesh is quickest now?",
+            question: "And now?",
             ask: Ask::Quickest,
             variants: growing_meshes,
             moral: "The best mesh grows with the width of the graph. It is a property of the program, not of the machine.",
@@ -159,13 +175,13 @@ pub const REPTILE_TO_FAST: Lesson = Lesson {
             "Click the last row: Mesh shows where each array now lives.",
         ),
         rung::<1>(
-            || climbed(wide_filter(4), 1),
+            || climbed(limiter(), 1),
             Tab::Run,
-            "One tile works out whether the loop goes on, and all the others wait to hear. With local branches each tile counts the loop for itself.",
-            "A counter is cheaper to keep on every tile than to send. Its real gain is that the tiles are now free to drift apart.",
+            "At each of these branches one tile works out the condition, and all the others wait to hear. With local branches a short one becomes a select, which only its own tile need know of.",
+            "The body is now one block, with nothing to broadcast inside it. Tiles may also count the loop for themselves, which the next technique builds on.",
         ),
         rung::<2>(
-            || climbed(wide_filter(4), 2),
+            || climbed(wide_filter(8), 2),
             Tab::Graph,
             "Each iteration still finishes before the next begins. Pipelining overlaps them, and the annealer aims for the loop's pace instead of its length.",
             "In a pipelined loop the network's latency matters only where it lies on a recurrence.",
@@ -183,10 +199,15 @@ pub const REPTILE_TO_FAST: Lesson = Lesson {
             "The saving is in the sender's instructions and on the links next to it.",
         ),
         rung::<5>(
-            || climbed(wide_filter(16), 5),
+            || {
+                climbed(
+                    with(wide_filter(16), |options| options.cooling.rate = 0.2),
+                    5,
+                )
+            },
             Tab::Anneal,
-            "From a random start the annealer spends most of its moves undoing noise. A greedy partition is a better place to begin.",
-            "A good start matters most in a large block, where the budget of moves runs out before the search is cold.",
+            "The cooling is hurried here, so moves are scarce, and from a random start most go on undoing noise. A greedy partition is a better place to begin.",
+            "Compare the first cost of the two curves. A good start matters when moves run short; with slow cooling, both starts end about level.",
         ),
         rung::<6>(
             || {

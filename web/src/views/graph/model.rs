@@ -123,12 +123,7 @@ impl GraphQuery {
             };
             (shapes <= MOST_SHAPES).then(|| {
                 if self.whole_function {
-                    GraphPicture::of_function(
-                        &records.blocks,
-                        self.block,
-                        folding,
-                        namer(&records.blocks),
-                    )
+                    GraphPicture::of_function(&records.blocks, self.block, folding, namer(records))
                 } else {
                     GraphPicture::of_block(block, folding)
                 }

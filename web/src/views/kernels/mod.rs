@@ -70,10 +70,6 @@ pub fn KernelsTab() -> Html {
                 if shown_view != View::LoadGraph {
                     <Choice<LoopKey> label="Loop" options={model.loops.clone()} value={model.key} onchange={choose_loop} />
                 }
-                if shown_view == View::Flow && model.last_step > 0 {
-                    <Player position={model.step as u64} last={model.last_step as u64} unit="step" speeds={&[1u32, 2][..]} speed={1}
-                        onseek={move |to| step.set(Some(to as usize))} />
-                }
             </div>
             if diagram.cards.is_empty() {
                 <Empty>{ "There is no data path to draw. " }{ &model.verdict }</Empty>
@@ -86,6 +82,12 @@ pub fn KernelsTab() -> Html {
                         { legend(shown_view) }
                     </div>
                     { side(&store, model, shown_view) }
+                </div>
+            }
+            if shown_view == View::Flow && model.last_step > 0 {
+                <div class="toolbar below">
+                    <Player position={model.step as u64} last={model.last_step as u64} unit="step"
+                        speeds={&[1, 2][..]} speed=1 onseek={move |to| step.set(Some(to as usize))} />
                 </div>
             }
         </div>

@@ -52,7 +52,7 @@ pub fn StreamsTab() -> Html {
             <div class="split">
                 <div class="main">
                     { canvas(&store, &answer, &moment.traffic) }
-                    <p class="legend">{ "A heavy border marks what cannot be split. Numbers on channels are items waiting; colours are tiles." }</p>
+                    <p class="legend">{ "Heavy border: cannot be split. Numbers: items waiting. Colours: tiles." }</p>
                 </div>
                 <aside class="side" aria-label="About the streams">
                     <Facts facts={model.facts()} changed={!store.request.options.streams.balance} />
