@@ -4,8 +4,8 @@
 //! processor is covers the whole run; the slices, of which each cycle may add several, a part.
 
 use crate::Build;
-use dilp_machine::{Cycle, TileId, Unit};
-use dilp_simulator::{Activity, Simulator};
+use dilp_machine::{CodePoint, Cycle, TileId, Unit};
+use dilp_simulator::{Activity, EngineActivity, Simulator, UnitView};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -26,22 +26,33 @@ pub struct Trace<'a> {
     pub detail_from: Cycle,
 }
 
-/// The tracks that each tile has.
+/// The tracks that a tile may have.
 #[derive(Clone, Copy)]
 enum Lane {
     Function,
+    Duty,
     Processor,
     Switch,
+    Dma,
 }
 
 impl Lane {
-    const ALL: [Lane; 3] = [Lane::Function, Lane::Processor, Lane::Switch];
+    const OF_A_MESH: &[Lane] = &[Lane::Function, Lane::Processor, Lane::Switch];
+    const OF_AN_SVM: &[Lane] = &[
+        Lane::Function,
+        Lane::Duty,
+        Lane::Processor,
+        Lane::Switch,
+        Lane::Dma,
+    ];
 
     fn name(self) -> &'static str {
         match self {
             Lane::Function => "function",
+            Lane::Duty => "duty",
             Lane::Processor => "processor",
             Lane::Switch => "switch",
+            Lane::Dma => "DMA engine",
         }
     }
 
@@ -53,26 +64,30 @@ impl Lane {
         simulator: &Simulator,
     ) -> Option<Doing<'a>> {
         let unit = match self {
-            Lane::Function | Lane::Processor => Unit::Processor(tile),
+            Lane::Function | Lane::Duty | Lane::Processor => Unit::Processor(tile),
             Lane::Switch => Unit::Switch(tile),
+            Lane::Dma => {
+                let activity = simulator.engine(tile).activity;
+                let name = activity.name();
+                return (activity != EngineActivity::Idle).then_some(Doing { name, point: None });
+            }
         };
-        let view = simulator.unit(unit);
-        if view.activity == Activity::Halted {
-            return None;
-        }
+        let UnitView { point, activity } = simulator.unit(unit);
         let program = &build.program;
         let name = match self {
+            _ if activity == Activity::Halted => return None,
             Lane::Function => {
                 &*program
-                    .site_chain(program.note(view.point).site)
+                    .site_chain(program.note(point).site)
                     .next()?
                     .function
             }
-            Lane::Processor | Lane::Switch => view.activity.name(),
+            Lane::Duty => simulator.duty(tile).name(),
+            _ => activity.name(),
         };
-        (!name.is_empty()).then(|| Doing {
+        (!name.is_empty()).then_some(Doing {
             name,
-            line: build.source_line(view.point),
+            point: Some(point),
         })
     }
 }
@@ -80,10 +95,11 @@ impl Lane {
 #[derive(Clone, Copy)]
 struct Doing<'a> {
     name: &'a str,
-    line: Option<u32>,
+    point: Option<CodePoint>,
 }
 
 struct Track<'a> {
+    build: &'a Build,
     tile: TileId,
     lane: Lane,
     /// The slice that has not ended yet, with its first cycle.
@@ -188,7 +204,9 @@ impl<'a> Track<'a> {
         let slice = Phase::Slice {
             ts: start,
             dur: now - start,
-            args: Place { line: doing.line },
+            args: Place {
+                line: doing.point.and_then(|point| self.build.source_line(point)),
+            },
         };
         events.add(self.tile, Some(self.lane), doing.name, slice)
     }
@@ -239,8 +257,15 @@ impl Trace<'_> {
 
     fn slices(&mut self, events: &mut Events<impl Write>) -> io::Result<Cycle> {
         let mesh = self.build.program.mesh;
+        let build = self.build;
+        let lanes = if build.program.svm {
+            Lane::OF_AN_SVM
+        } else {
+            Lane::OF_A_MESH
+        };
         let tracks = mesh.tiles().flat_map(|tile| {
-            Lane::ALL.map(|lane| Track {
+            lanes.iter().map(move |&lane| Track {
+                build,
                 tile,
                 lane,
                 open: None,

@@ -80,3 +80,16 @@ fn the_detail_starts_where_it_is_asked_to_and_the_counters_at_zero() {
     assert_eq!([start("X"), start("C")], [Some(9), Some(0)]);
     assert!(totals(&trace)[&(0, "function")].contains_key("main"));
 }
+
+#[test]
+fn a_dma_engine_has_a_track_of_its_own() {
+    let program = ".mesh 1x1\n.target svm\n.data from home 0\n.space 80\n.data to home 0\n.space 80
+        .tile 0\nla $8, from\nmtc2 $8, 0\nla $8, to\nmtc2 $8, 1\nli $8, 80\nmtc2 $8, 2
+        dma.move $2\ndma.wait $2";
+    let folder = Folder::with("trace-dma", &[("move.s", program)]);
+    folder.quietly("run move.s --trace trace.json");
+    let trace = folder.json("trace.json");
+    let totals = totals(&trace);
+    assert_eq!(totals[&(0, "DMA engine")]["main memory"], 80 / 8);
+    assert!(totals[&(0, "duty")]["synchronisation"] >= 200);
+}

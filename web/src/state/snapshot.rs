@@ -7,14 +7,37 @@ use dilp_engine::{Request, RunSettings};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Stored")]
 pub struct Snapshot {
     pub request: Request,
-    /// A link from the command line has only the request.
-    #[serde(default)]
     pub tab: Tab,
-    #[serde(default)]
     pub selection: Selection,
     pub cycle: Option<u64>,
+}
+
+/// A link from the command line has only the request.
+#[derive(Deserialize)]
+struct Stored {
+    request: Request,
+    tab: Option<Tab>,
+    #[serde(default)]
+    selection: Selection,
+    cycle: Option<u64>,
+}
+
+impl From<Stored> for Snapshot {
+    fn from(stored: Stored) -> Snapshot {
+        let first_tab = match stored.request.handwritten() {
+            Some(_) => Tab::Run,
+            None => Tab::strip(&stored.request)[0],
+        };
+        Snapshot {
+            request: stored.request,
+            tab: stored.tab.unwrap_or(first_tab),
+            selection: stored.selection,
+            cycle: stored.cycle,
+        }
+    }
 }
 
 impl Snapshot {

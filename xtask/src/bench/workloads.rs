@@ -23,6 +23,8 @@ struct Size {
     /// Of vocoder.str.
     bands: u32,
     lines: u32,
+    /// A link cannot hold the assembly of many stages for many tiles.
+    assembly_flags: &'static str,
 }
 
 const SIZES: [Size; 2] = [
@@ -31,14 +33,16 @@ const SIZES: [Size; 2] = [
         stages: 1,
         frames: 12,
         bands: 2,
-        lines: 2000,
+        lines: 8000,
+        assembly_flags: "--mesh 2x2 --strategy reptile",
     },
     Size {
         name: "large",
         stages: 24,
         frames: 2,
         bands: 48,
-        lines: 4000,
+        lines: 2000,
+        assembly_flags: "--mesh 1x1",
     },
 ];
 
@@ -72,8 +76,7 @@ pub fn prepare(dilp: &Dilp) -> Result<Vec<Workload>> {
             add(kind, &c, flags)?;
         }
         add("StreamIt", &stream, &format!("--outputs {}", size.lines))?;
-        // A link cannot hold all the stages' assembly for 16 tiles.
-        let assembly = dilp.compile(&c, "--mesh 1x2", "")?;
+        let assembly = dilp.compile(&c, size.assembly_flags, "")?;
         add("assembly", &assembly, "")?;
     }
     Ok(workloads)
