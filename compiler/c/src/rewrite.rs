@@ -15,6 +15,10 @@ pub enum Scrap {
     Written { text: String, beside: usize },
     /// A built-in header that the program does not include yet.
     Header(&'static str),
+    /// The space and comments that the source has before a token, for what stands in its place.
+    Space(usize),
+    /// Starts a line, and shifts the lines that follow so that it is indented so far; or ends that.
+    Indent(Option<usize>),
 }
 
 impl Parsed<'_> {
@@ -66,6 +70,7 @@ impl Parsed<'_> {
                     output.tokens.append(&mut header.tokens);
                     output.headers.append(&mut header.headers);
                 }
+Scrap::Space(_) | Scrap::Indent(_) => {}
             }
         }
         output.tokens.push(self.program.tokens[self.end()]);
@@ -86,77 +91,92 @@ impl Parsed<'_> {
     /// The scraps as one file that needs only built-in headers. Macros stand expanded.
     pub fn spell(&mut self, scraps: &[Scrap]) -> String {
         let headers = self.program.headers.iter();
-        let mut text: String = headers
-            .map(|header| format!("#include <{}>\n", header.name))
-            .collect();
-        let mut previous: Option<Token> = None;
+        let mut page = Page {
+            text: headers.map(|header| format!("#include <{}>\n", header.name)).collect(),
+            ..Page::default()
+        };
         for scrap in scraps {
-            match scrap {
-                Scrap::Kept(range) => {
-                    for index in range.clone() {
-                        if let Some(packing) = self.packing_at(index) {
-                            let bytes = packing.alignment.map(|bytes| bytes.to_string());
-                            text += &format!("\n#pragma pack({})\n", bytes.unwrap_or_default());
-                        }
-                        let token = self.program.tokens[index];
-                        if self.job.cx.origin(token.span) != Origin::Library {
-                            let space = self.space_before(token, previous, &text);
-                            text.extend([&space, self.job.cx.text(token)]);
-                            previous = Some(token);
-                        }
-                    }
+            match *scrap {
+                Scrap::Kept(ref range) => range.clone().for_each(|index| self.spell_token(index, &mut page)),
+                Scrap::Written { ref text, .. } => page.push(text),
+                Scrap::Header(name) => {
+                    let unpack = if self.program.packings.is_empty() { "" } else { "#pragma pack()" };
+                    page.text += &format!("\n{unpack}\n#include <{name}>");
                 }
-                Scrap::Written { text: new, .. } => {
-                    text += new;
-                    previous = None;
-                }
-                Scrap::Header(name) if self.program.packings.is_empty() => {
-                    text += &format!("\n\n#include <{name}>\n");
-                }
-                Scrap::Header(name) => text += &format!("\n#pragma pack()\n#include <{name}>\n"),
+                Scrap::Space(index) => self.spell_space(index, &mut page),
+                Scrap::Indent(columns) => (page.indent, page.shift) = (columns, 0),
             }
         }
-        text.trim().to_owned() + "\n"
+        page.text.trim().to_owned() + "\n"
     }
 
-    /// The source's own space and comments where they can be kept, and else the like of them.
-    fn space_before(&mut self, token: Token, previous: Option<Token>, so_far: &str) -> String {
-        let cx = &mut self.job.cx;
-        let at = cx.written_at(token.span).start;
-        let before = previous.map(|previous| cx.written_at(previous.span));
-        let file = cx.files.at(at);
-        if let Some(before) = before.filter(|it| (file.start..=at).contains(&it.end)) {
-            let gap = &file.text[file.offset(before.end)..file.offset(at)];
-            if !gap.is_empty() && lex::scan(&mut cx.names, gap, 0).is_empty() {
-                return gap.into();
-            }
+    fn spell_token(&mut self, index: usize, page: &mut Page) {
+        if let Some(packing) = self.packing_at(index) {
+            let bytes = packing.alignment.map(|bytes| bytes.to_string());
+            page.text += &format!("\n#pragma pack({})\n", bytes.unwrap_or_default());
         }
+        let token = self.program.tokens[index];
+        if self.job.cx.origin(token.span) != Origin::Library {
+            self.spell_space(index, page);
+            page.push(self.job.cx.text(token));
+        }
+    }
+
+    /// The source's own space and comments, unless a directive or a macro's arguments lie there.
+    fn spell_space(&mut self, index: usize, page: &mut Page) {
+        let (cx, tokens) = (&mut self.job.cx, &self.program.tokens);
+        let at = cx.written_at(tokens[index].span).start;
+        let before = index.checked_sub(1).map(|it| cx.written_at(tokens[it].span));
+        let file = cx.files.at(at);
         let line = &file.text[file.line_range(file.line(at)).start..file.offset(at)];
         let begins_line = line.trim().is_empty() && before.is_none_or(|it| it.start != at);
-        if begins_line {
-            let is_fresh = so_far.ends_with('\n');
-            let breaks = match (is_fresh, line.is_empty()) {
-                (true, _) => "",
-                (false, true) => "\n\n",
-                (false, false) => "\n",
-            };
-            return format!("{breaks}{line}");
+        if let Some(columns) = page.indent.take() {
+            page.shift = columns as isize - (line.len() - line.trim_start().len()) as isize;
+            return page.text += &format!("\n{:columns$}", "");
         }
-        let class = |letter: char| match letter {
-            '(' | ')' | '[' | ']' | '{' | '}' | ';' | ',' | ' ' | '\n' => None,
-            _ => Some(letter.is_alphanumeric() || "_.$\"'".contains(letter)),
+        let end = before.map(|it| it.end).filter(|end| (file.start..=at).contains(end));
+        let gap = end.map_or("", |end| &file.text[file.offset(end)..file.offset(at)]);
+        let is_gap = !gap.is_empty() && lex::scan(&mut cx.names, gap, 0).is_empty();
+        let space = match () {
+            _ if page.text.ends_with("\n\n") => String::new(),
+            _ if is_gap => gap.into(),
+            _ if begins_line && line.is_empty() => "\n\n".into(),
+            _ if begins_line => format!("\n{line}"),
+            _ if tokens[index].after_space && !page.text.ends_with([' ', '(']) => " ".into(),
+            _ => String::new(),
         };
-        let last = so_far.chars().next_back().and_then(class);
-        let would_join = last.is_some() && last == cx.text(token).chars().next().and_then(class);
-        let spaced = would_join || token.after_space && !so_far.ends_with(' ');
-        if spaced { " " } else { "" }.into()
+        page.push_space(&space);
+    }
+}
+
+/// A file being spelled.
+#[derive(Default)]
+struct Page {
+    text: String,
+    /// How far the next token is to be indented, and how far lines are shifted since.
+    indent: Option<usize>,
+    shift: isize,
+}
+
+impl Page {
+    /// Keeps apart what macros or edits have brought together, and would be read as one token.
+    fn push(&mut self, text: &str) {
+        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let joins = self.text.chars().next_back().zip(text.chars().next()).is_some_and(|(x, y)| {
+            let pair = String::from_iter([x, y]);
+            is_word(x) && is_word(y) || pair == "/*" || Kind::punctuation(&pair).is_some()
+        });
+        self.text.extend([if joins { " " } else { "" }, text]);
     }
 
-    /// The space that the source has before a token, for one who writes something in its place.
-    pub fn space_of(&mut self, index: usize) -> String {
-        let tokens = &self.program.tokens;
-        let previous = index.checked_sub(1).map(|previous| tokens[previous]);
-        let so_far = previous.map_or("", |previous| self.job.cx.text(previous));
-        self.space_before(tokens[index], previous, &String::from(so_far))
+    fn push_space(&mut self, space: &str) {
+        let mut lines = space.split('\n');
+        self.text.extend(lines.next());
+        for line in lines {
+            let words = line.trim_start();
+            let columns = (line.len() - words.len()).saturating_add_signed(self.shift);
+            self.text.truncate(self.text.trim_end_matches(' ').len());
+            self.text += &format!("\n{:columns$}{words}", "");
+        }
     }
 }

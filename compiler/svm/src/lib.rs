@@ -1,12 +1,31 @@
 //! The high-level compiler of the Streaming Virtual Machine: Augmented C to C over `svm.h`.
 
+mod cost;
+mod describe;
+mod edits;
+mod footprint;
+mod outlives;
+mod plan;
 mod records;
+mod survey;
+mod symbols;
+mod text;
+mod watch;
+mod write;
 
 pub use records::*;
 
-use dilp_c::{Define, Diagnostics, Includes, Scrap, Source, Translation};
+use dilp_c::{Define, Diagnostics, Includes, Parsed, Scrap, Source, Translation};
 use dilp_machine::{KERNEL_COUNTER, LOCAL_BASE, LOCAL_STRIDE, Machine};
+use edits::Edits;
+use plan::Plan;
 use serde::{Deserialize, Serialize};
+use survey::{Nest, Refusal, Surveyed};
+use text::{Doloop, Text, holds};
+use watch::{Findings, Sizes};
+
+/// What a size is taken to be that the profile did not see: the first of these that gives a plan.
+const LIKELY_SIZES: [i32; 3] = [256, 32, 65_536];
 
 /// What a user can turn off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,10 +71,10 @@ impl Platform<'_> {
     }
 }
 
-/// Translates a program for the Streaming Virtual Machine.
+/// The whole pipeline: survey each `doloop`, watch them run, plan, write C, and read that.
 pub fn translate(
     source: &Source,
-    _input: &[u8],
+    input: &[u8],
     options: &dilp_c::Options,
     includes: &dyn Includes,
     platform: Platform,
@@ -63,9 +82,112 @@ pub fn translate(
     let mut options = options.clone();
     options.defines.extend(platform.defines());
     let mut parsed = dilp_c::parse(source, &options, includes)?;
-    let report = Report {
-        source: parsed.spell(&[Scrap::Kept(0..parsed.end())]),
-        loops: Vec::new(),
+    let untiled = parsed.translate()?;
+    let findings = profile(&mut parsed, input, platform)?;
+    let (mut scraps, mut loops) = rewrite(&Text::new(&parsed), &findings, platform);
+    let is_tiled = loops.iter().any(|it| it.tiling.is_some());
+    let translation = match is_tiled.then(|| parsed.translate_scraps(&scraps)) {
+        Some(Ok(translation)) => translation,
+        Some(Err(errors)) => {
+            let error = errors.0.iter().find(|it| it.severity == dilp_c::Severity::Error);
+            let why = format!("it cannot be moved out of its function: {}", error.map_or("", |it| &it.message));
+            for record in loops.iter_mut().filter(|it| it.tiling.is_some()) {
+                *record = on_master(record.line, &why);
+            }
+            let text = Text::new(&parsed);
+            scraps = Edits::plain(&text).copy(0..text.end);
+            untiled
+        }
+        None => untiled,
     };
-    Ok((parsed.translate()?, report))
+    let source = parsed.spell(&scraps);
+    Ok((translation, Report { source, loops }))
+}
+
+fn surveys<'a>(text: &'a Text<'a>, platform: Platform<'a>) -> Vec<(Doloop<'a>, Surveyed<Nest<'a>>)> {
+    let survey = |doloop| match text.program.includes("svm.h") {
+        true => Err(Refusal("the program includes svm.h, and so lays out local memory itself".into())),
+        false => survey::survey(text, doloop, platform.machine),
+    };
+    text.doloops().into_iter().map(|doloop| (doloop, survey(doloop))).collect()
+}
+
+/// Runs the program, unless every `doloop` is known to be independent and its sizes are known too.
+fn profile(parsed: &mut Parsed, input: &[u8], platform: Platform) -> Result<Findings, Diagnostics> {
+    let text = Text::new(parsed);
+    let surveys = surveys(&text, platform);
+    let loops: Vec<_> = surveys.iter().map(|(doloop, nest)| (*doloop, nest.as_ref().ok())).collect();
+    let is_plain = |(index, &(doloop, nest)): (usize, &(Doloop, Option<&Nest>))| {
+        let is_inner = loops[..index].iter().any(|outer| holds(outer.0.at(), doloop.at().first));
+        nest.is_some_and(|nest| {
+            let found = footprint::footprint(nest, &nest.symbols, &[0], false);
+            found.is_ok_and(|it| it.is_proof && (is_inner || it.symbols.guards.is_empty()))
+        })
+    };
+    if text.program.includes("svm.h") || loops.iter().enumerate().all(is_plain) {
+        return Ok(Findings::default());
+    }
+    let (marked, places) = (watch::marked(&text, &loops), Vec::from_iter(loops.iter().map(|it| it.0.at())));
+    let Ok(Translation { mut module, .. }) = parsed.translate_scraps(&marked) else {
+        return Ok(Findings::default());
+    };
+    let (findings, accesses) = watch::watch(&mut module, input);
+    match &findings.dependence {
+        Some(found) => {
+            let problem = found.problem(&Text::new(parsed), places[found.doloop], &module, &accesses);
+            Err(parsed.fail(problem))
+        }
+        None => Ok(findings),
+    }
+}
+
+/// The program with its nests tiled. Where one cannot be, those inside it are tried.
+fn rewrite(text: &Text, findings: &Findings, platform: Platform) -> (Vec<Scrap>, Vec<LoopRecord>) {
+    let (mut edits, mut at_end) = (Edits::plain(text), Vec::new());
+    let (mut records, mut done, mut tiled) = (Vec::new(), 0, 0);
+    for (number, (doloop, nest)) in surveys(text, platform).into_iter().enumerate() {
+        let (at, sizes) = (doloop.at(), findings.sizes.get(&number));
+        if at.first < done {
+            continue;
+        }
+        let line = text.user_line(at.first);
+        records.push(match nest.and_then(|nest| Ok((best_plan(&nest, sizes, platform)?, nest))) {
+            Ok((plan, nest)) => {
+                (done, tiled) = (at.last, tiled + 1);
+                let name = format!("doloop{tiled}");
+                at_end.extend((tiled == 1).then_some(Scrap::Header("svm.h")));
+                at_end.extend(write::write(text, &nest, &plan, &name, platform, &mut edits));
+                let tiling = describe::record(text, &nest, &plan, &name, platform);
+                LoopRecord {
+                    line,
+                    remark: describe::remark(&tiling, &plan),
+                    tiling: Some(tiling),
+                }
+            }
+            Err(Refusal(why)) => on_master(line, &why),
+        });
+    }
+    ([edits.copy(0..text.end), at_end].concat(), records)
+}
+
+fn best_plan(nest: &Nest, seen: Option<&Sizes>, platform: Platform) -> Surveyed<Plan> {
+    let mut symbols = nest.symbols.clone();
+    for &(capture, value) in seen.iter().flat_map(|sizes| &sizes.values) {
+        symbols.seen[capture] = Some(value);
+    }
+    let is_unseen = nest.captures.iter().any(|(id, it)| it.ty.is_integer() && symbols.seen[id].is_none());
+    let mut plans = LIKELY_SIZES.into_iter().map(|size| {
+        symbols.unseen = size;
+        plan::plan(nest, &symbols, platform)
+    });
+    let first = plans.next().expect("there is a likely size");
+    first.or_else(|why| plans.take_while(|_| is_unseen).find_map(Result::ok).ok_or(why))
+}
+
+fn on_master(line: u32, why: &str) -> LoopRecord {
+    LoopRecord {
+        line,
+        remark: format!("This doloop runs on the master, because {why}."),
+        tiling: None,
+    }
 }

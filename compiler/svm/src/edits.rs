@@ -1,0 +1,67 @@
+//! Changes to the program's tokens, made as they are copied.
+
+use crate::text::Text;
+use dilp_c::Scrap;
+use dilp_c::syntax::{Extent, Kind};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// By the first token that each replaces, with the last.
+#[derive(Clone, Default)]
+pub struct Edits(BTreeMap<usize, (usize, Vec<Scrap>)>);
+
+pub fn written(text: impl Into<String>, beside: usize) -> Scrap {
+    Scrap::Written {
+        text: text.into(),
+        beside,
+    }
+}
+
+pub fn tokens(at: Extent) -> Range<usize> {
+    at.first..at.last + 1
+}
+
+impl Edits {
+    /// Those that make plain C of Augmented C.
+    pub fn plain(text: &Text) -> Edits {
+        let mut edits = Edits::default();
+        for token in (0..text.end).filter(|&it| text.kind(it) == Kind::For && text.word(it) != "for") {
+            edits.reword(Extent::of(token), "for");
+        }
+        for token in text.program.unaliased.iter().flat_map(|it| [it.first, it.last]) {
+            edits.replace(Extent::of(token), Vec::new());
+        }
+        edits
+    }
+
+    /// An edit hides those that start inside it.
+    pub fn replace(&mut self, at: Extent, scraps: Vec<Scrap>) {
+        self.0.insert(at.first, (at.last, scraps));
+    }
+
+    /// Puts `words` where the tokens stood, after the same space.
+    pub fn reword(&mut self, at: Extent, words: impl Into<String>) {
+        self.replace(at, vec![Scrap::Space(at.first), written(words, at.first)]);
+    }
+
+    /// Puts text before a token, or after it, and keeps whatever else is done there.
+    pub fn surround(&mut self, token: usize, before: &str, after: &str) {
+        let kept = || (token, vec![Scrap::Kept(token..token + 1)]);
+        let (_, scraps) = self.0.entry(token).or_insert_with(kept);
+        scraps.splice(0..0, (!before.is_empty()).then(|| written(before, token)));
+        scraps.extend((!after.is_empty()).then(|| written(after, token)));
+    }
+
+    pub fn copy(&self, range: Range<usize>) -> Vec<Scrap> {
+        let (mut scraps, mut next) = (Vec::new(), range.start);
+        for (&first, (last, new)) in self.0.range(range.clone()) {
+            if first >= next {
+                scraps.push(Scrap::Kept(next..first));
+                scraps.extend_from_slice(new);
+                next = last + 1;
+            }
+        }
+        scraps.push(Scrap::Kept(next..range.end));
+        scraps
+    }
+}

@@ -1,0 +1,177 @@
+//! Writes a planned nest as C over `svm.h`. The body keeps its text: in its new function, each
+//! array's name stands for a block of local memory that is indexed as the array was.
+
+mod blocks;
+mod names;
+mod share;
+mod start;
+mod work;
+
+use crate::Platform;
+use crate::edits::{Edits, written};
+use crate::plan::{Cut, Plan};
+use crate::survey::Nest;
+use crate::symbols::{Form, Operation, Symbol, Symbols};
+use crate::text::Text;
+use blocks::Layout;
+use dilp_c::Scrap;
+use names::Names;
+
+struct Writer<'a> {
+    text: &'a Text<'a>,
+    nest: &'a Nest<'a>,
+    plan: &'a Plan,
+    platform: Platform<'a>,
+    symbols: Symbols,
+    names: Names,
+    /// For each of the plan's cuts.
+    bounds: Vec<StepBounds>,
+    /// For each of its blocks.
+    layouts: Vec<Layout>,
+}
+
+/// A step's iterations along one cut: from the first, to just before the second.
+struct StepBounds {
+    cut: Cut,
+    ends: [Form; 2],
+    /// The variables behind them.
+    variables: Vec<String>,
+}
+
+/// Lines of C, indented by their braces.
+#[derive(Default)]
+struct Code {
+    text: String,
+    depth: usize,
+}
+
+/// Puts a call in the loop's place in `edits`, and gives the functions that go at the program's end.
+pub fn write(text: &Text, nest: &Nest, plan: &Plan, name: &str, platform: Platform, edits: &mut Edits) -> Vec<Scrap> {
+    let mut writer = Writer {
+        text,
+        nest,
+        plan,
+        platform,
+        symbols: plan.footprint.symbols.clone(),
+        names: Names::new(text, nest, name),
+        bounds: Vec::new(),
+        layouts: Vec::new(),
+    };
+    writer.bounds = plan.cuts.iter().map(|&cut| writer.step_bounds(cut)).collect();
+    writer.lay_out();
+    let mut scraps = writer.work();
+    let mut code = Code::default();
+    writer.share(&mut code);
+    writer.start(&mut code, edits);
+    scraps.push(written(code.text, nest.doloop.at().first));
+    scraps
+}
+
+impl Code {
+    fn line(&mut self, line: impl AsRef<str>) {
+        let line = line.as_ref();
+        self.depth -= usize::from(line.starts_with('}'));
+        let indent = if line.is_empty() { 0 } else { self.depth };
+        self.text.extend(["\n", &"    ".repeat(indent), line]);
+        self.depth += usize::from(line.ends_with('{'));
+    }
+
+    fn lines(&mut self, lines: impl AsRef<str>) {
+        lines.as_ref().lines().for_each(|line| self.line(line.trim()));
+    }
+
+    /// Opens a function or a structure.
+    fn item(&mut self, comment: &str, head: impl AsRef<str>) {
+        self.lines(format!("\n/* {comment} */\n{} {{", head.as_ref()));
+    }
+}
+
+impl Writer<'_> {
+    fn variable(&mut self, name: &str) -> Form {
+        self.symbols.intern(Symbol::Named(name.into()))
+    }
+
+    fn counter(&self, axis: usize) -> &str {
+        &self.text.program.locals[self.nest.axes[axis].counter].name
+    }
+
+    fn step_bounds(&mut self, cut: Cut) -> StepBounds {
+        let names = ["0", "1"].map(|end| self.names.of(&format!("{}{end}", self.counter(cut.axis))));
+        let first = self.variable(&names[0]);
+        let (end, count) = match cut.is_even() {
+            true => (first.clone() + cut.step as i32, 1),
+            false => (self.variable(&names[1]), 2),
+        };
+        StepBounds {
+            cut,
+            ends: [first, end],
+            variables: names[..count].to_vec(),
+        }
+    }
+
+    /// A form as an expression.
+    fn spell(&self, form: &Form) -> String {
+        let mut terms: Vec<_> = form.terms().iter().collect();
+        terms.sort_by_key(|term| (term.coefficient < 0, term.factors.is_empty()));
+        let mut text = String::new();
+        for term in terms {
+            let (size, is_negative) = (term.coefficient.unsigned_abs(), term.coefficient < 0);
+            let number = (size != 1 || term.factors.is_empty()).then(|| size.to_string());
+            let factors = term.factors.iter().map(|&it| self.spell_symbol(&self.symbols[it]));
+            text += match (text.is_empty(), is_negative) {
+                (true, false) => "",
+                (true, true) => "-",
+                (false, false) => " + ",
+                (false, true) => " - ",
+            };
+            text += &Vec::from_iter(number.into_iter().chain(factors)).join(" * ");
+        }
+        if text.is_empty() { "0".into() } else { text }
+    }
+
+    /// As [`Self::spell`], for use as an operand.
+    fn operand(&self, form: &Form) -> String {
+        match form.terms() {
+            [] => self.spell(form),
+            [term] if term.factors.is_empty() || term.factors.len() == 1 && term.coefficient == 1 => self.spell(form),
+            _ => format!("({})", self.spell(form)),
+        }
+    }
+
+    fn spell_symbol(&self, symbol: &Symbol) -> String {
+        let (operation, x, y) = match symbol {
+            Symbol::Named(name) => return name.clone(),
+            &Symbol::Captured(capture) => return self.names.as_int(capture),
+            Symbol::Varying(varying) => {
+                let holder = varying.holder.expect("only named counters are written");
+                return self.text.program.locals[holder].name.to_string();
+            }
+            Symbol::Derived(operation, x, y) => (operation, x, y),
+        };
+        let sign = match operation {
+            Operation::Least => return format!("svm_min({}, {})", self.spell(x), self.spell(y)),
+            Operation::Greatest => return format!("svm_max({}, {})", self.spell(x), self.spell(y)),
+            Operation::Divide => "/",
+            Operation::Remainder => "%",
+            Operation::ShiftLeft => "<<",
+            Operation::ShiftRight => ">>",
+            Operation::And => "&",
+        };
+        let may_fault = matches!(sign, "/" | "%") && y.constant().is_none_or(|it| it == 0);
+        let [x, y] = [x, y].map(|it| self.operand(it));
+        match may_fault {
+            true => format!("({y} ? {x} {sign} {y} : 0)"),
+            false => format!("({x} {sign} {y})"),
+        }
+    }
+
+    /// Gives a long form a variable of its own.
+    fn named(&mut self, code: &mut Code, wish: &str, form: Form) -> Form {
+        if !self.spell(&form).contains('(') {
+            return form;
+        }
+        let name = self.names.of(wish);
+        code.line(format!("int {name} = {};", self.spell(&form)));
+        self.variable(&name)
+    }
+}

@@ -1,0 +1,256 @@
+//! What each processor runs: its steps in turn, each fetched while the one before is worked on.
+
+use super::blocks::Way;
+use super::{Code, Writer};
+use crate::plan::level;
+use crate::symbols::{Form, Operation};
+use std::ops::Range;
+
+impl Writer<'_> {
+    fn blocks(&self) -> Range<usize> {
+        0..self.layouts.len()
+    }
+
+    fn written_blocks(&self) -> Vec<usize> {
+        self.blocks().filter(|&it| self.plan.footprint.blocks[it].is_written).collect()
+    }
+
+    pub(super) fn share(&mut self, code: &mut Code) {
+        self.job(code);
+        self.step(code);
+        self.finish(code);
+        self.rounds(code);
+        let [steps, step, ready, turn, processor] = ["steps", "step", "ready", "turn", "processor"].map(|it| self.names.of(it));
+        let [share, finish, arguments] = [self.names.item("share"), self.names.item("share_finish"), self.names.of("arguments")];
+        code.item("A processor's whole share.", format!("static void {share}(void *{arguments})"));
+        self.unpack_job(code, &arguments);
+        code.line(format!("int {processor} = svm_processor(), {turn} = 0;"));
+if !self.platform.options.distributed_control { code.line(format!("int {} = 0;", self.names.of("round"))); }
+        let shares = self.shares(code);
+        self.blocks().for_each(|index| self.open_block(code, index));
+        code.lines(format!(
+            "struct {} {steps}[2], *{step} = {steps}, *{ready} = 0;
+            svm_moveInit(&{steps}[0].moves);
+            svm_moveInit(&{steps}[1].moves);",
+            self.names.item("step")
+        ));
+        let depth = self.open_steps(code, &shares);
+        self.fill_step(code, &arguments);
+        match self.platform.options.double_buffering {
+            true => code.lines(format!("if ({ready}) {finish}({ready});\n{ready} = {step};\n{step} = &{steps}[{turn} ^= 1];")),
+            false => code.line(format!("{finish}({step});")),
+        }
+        (0..depth).for_each(|_| code.line("}"));
+        code.lines(format!(
+            "if ({ready}) {finish}({ready});
+            for ({step} = {steps}; {step} < {steps} + 2; {step}++) {{
+                if (svm_kernelHasRun(&{step}->moves)) svm_kernelWait(&{step}->moves);
+            }}"
+        ));
+        self.sit_out_rounds(code);
+        self.blocks().for_each(|index| self.fence(code, index, 0));
+        code.line("}");
+    }
+
+    /// The structure that describes a step, and the kernel that runs one.
+    fn step(&self, code: &mut Code) {
+        let (structure, parameters) = (self.names.item("step"), self.parameters(true));
+        code.item("One step: its iterations and its blocks.", format!("struct {structure}"));
+        code.lines("svm_kernel moves;\nvoid *job;");
+        for parameter in parameters.iter().filter(|it| it.of_step) {
+            let is_block = self.layouts.iter().any(|it| it.name == parameter.name);
+            code.line(format!("{}{};", if is_block { "void *" } else { "int " }, parameter.name));
+        }
+        for index in self.written_blocks() {
+            code.line(format!("svm_block {};", self.part(index, "local")));
+        }
+        code.line("};");
+        let [arguments, step] = ["arguments", "step"].map(|it| self.names.of(it));
+        code.item("The kernel of a step.", format!("static void {}(void *{arguments})", self.names.item("kernel")));
+        code.line(format!("struct {structure} *{step} = {arguments};"));
+        self.unpack_job(code, &format!("{step}->job"));
+        let passed = parameters.iter().map(|it| match it.of_step {
+            true => format!("{step}->{}", it.name),
+            false => it.name.clone(),
+        });
+        code.lines(format!("{}({});\n}}", self.names.item("work"), Vec::from_iter(passed).join(", ")));
+    }
+
+    fn finish(&mut self, code: &mut Code) {
+        let [step, work] = ["step", "work"].map(|it| self.names.of(it));
+        let [finish, structure, kernel] = ["share_finish", "step", "kernel"].map(|it| self.names.item(it));
+        let comment = "Runs a step once its blocks are in, and sends back what it wrote.";
+        code.item(comment, format!("static void {finish}(struct {structure} *{step})"));
+        code.lines(format!(
+            "svm_kernel {work};
+            svm_kernelInit(&{work}, svm_processor(), {kernel}, {step}, 0);
+            if (svm_kernelHasRun(&{step}->moves)) svm_kernelAddDependence(&{work}, &{step}->moves);
+            svm_kernelRun(&{work});"
+        ));
+        self.unpack_job(code, &format!("{step}->job"));
+        for name in self.bounds.iter().flat_map(|bounds| &bounds.variables) {
+            code.line(format!("int {name} = {step}->{name};"));
+        }
+        for index in self.written_blocks() {
+            self.main_block(code, index);
+            let local = format!("{step}->{}", self.part(index, "local"));
+            self.carry(code, index, Way::Out, [&local, &format!("{step}->moves")]);
+        }
+        code.line("}");
+    }
+
+    /// For each cut, this processor's first iteration and where its last step ends.
+    fn shares(&mut self, code: &mut Code) -> Vec<[Form; 2]> {
+        let (mut rest, mut shares) = (self.variable(&self.names.of("processor")), Vec::new());
+        for (index, cut) in self.plan.cuts.iter().enumerate() {
+            let (axis, counter) = (&self.nest.axes[cut.axis], self.counter(cut.axis).to_owned());
+            let (symbols, parts) = (&mut self.symbols, Form::from(cut.processors as i32));
+            let own = match self.plan.cuts[index + 1..].iter().any(|it| it.processors > 1) {
+                _ if cut.processors == 1 => Form::default(),
+                true => symbols.derive(Operation::Remainder, rest.clone(), parts.clone()),
+                false => rest.clone(),
+            };
+            rest = symbols.derive(Operation::Divide, rest, parts.clone());
+            let own = self.named(code, &format!("{counter}_share"), own);
+            let symbols = &mut self.symbols;
+            let [each, spare] = [Operation::Divide, Operation::Remainder].map(|it| symbols.derive(it, axis.count(), parts.clone()));
+            // The last shares take what is left over, since the master starts after the others.
+            let mut start = |share: Form| {
+                let extra = match spare == Form::default() {
+                    true => Form::default(),
+                    false => symbols.greatest(share.clone() + &spare - &parts, Form::default()),
+                };
+                share * &each + &extra + &axis.low
+            };
+            let [first, end] = match cut.in_turn || cut.processors == 1 {
+                true => [own * cut.step as i32 + &axis.low, axis.high.clone() + 1],
+                false => [start(own.clone()), start(own + 1)],
+            };
+            let ends = [("first", first), ("end", end)];
+            shares.push(ends.map(|(what, form)| self.named(code, &format!("{counter}_{what}"), form)));
+        }
+        shares
+    }
+
+    fn open_block(&mut self, code: &mut Code, index: usize) {
+        if self.plan.footprint.blocks[index].is_fetched {
+            self.main_block(code, index);
+        }
+        let ([local, turn], processor) = (["local", "turn"].map(|it| self.part(index, it)), self.names.of("processor"));
+        let layout = &self.layouts[index];
+        code.line(format!("svm_block {local}[{}];", layout.buffers));
+        for buffer in 0..layout.buffers as i32 {
+            let [offset, bytes] = [&(layout.bytes.clone() * buffer + &layout.offset), &layout.bytes].map(|it| self.spell(it));
+            code.line(format!("svm_blockInit(&{local}[{buffer}], {processor}, {offset}, {bytes});"));
+        }
+        if layout.buffers > 1 {
+            code.line(format!("int {turn} = 1;"));
+        }
+        self.fence(code, index, self.plan.footprint.blocks[index].fence);
+    }
+
+    fn fence(&self, code: &mut Code, index: usize, gap: u32) {
+        let block = &self.plan.footprint.blocks[index];
+        for buffer in (0..self.layouts[index].buffers).filter(|_| block.fence > 0) {
+            let row = self.spell(&block.shape.stride(block.spans.len() - 2));
+            code.line(format!("svm_blockFence(&{}[{buffer}], {row}, {gap});", self.part(index, "local")));
+        }
+    }
+
+    fn buffer(&self, index: usize) -> String {
+        match self.layouts[index].buffers {
+            1 => format!("{}[0]", self.part(index, "local")),
+            _ => format!("{}[{}]", self.part(index, "local"), self.part(index, "turn")),
+        }
+    }
+
+    /// Opens the loops over steps, and fetches each block as far out as it can be. Gives their number.
+    fn open_steps(&mut self, code: &mut Code, shares: &[[Form; 2]]) -> usize {
+        let (mut loops, cuts) = (Vec::new(), &self.plan.cuts);
+        for (bounds, [first, end]) in self.bounds.iter().zip(shares) {
+            let (cut, start, [first, end]) = (bounds.cut, &bounds.variables[0], [first, end].map(|it| self.spell(it)));
+            let stride = cut.step * if cut.in_turn { cut.processors } else { 1 };
+            let lines = match cut.is_stepped() {
+                true => [
+                    format!("for (int {start} = {first}; {start} < {end}; {start} += {stride}) {{"),
+                    format!("svm_min({start} + {}, {end})", cut.step),
+                ],
+                false => [format!("int {start} = {first};"), end],
+            };
+            let stop = bounds.variables.get(1).map(|name| format!("\nint {name} = {};", lines[1]));
+            let text = lines[0].clone() + &stop.unwrap_or_default();
+            match cut.is_stepped() {
+                true => loops.push(text),
+                false => code.lines(text),
+            }
+        }
+        for depth in 0..=loops.len() {
+            if depth == loops.len() {
+                self.await_round(code);
+            }
+            for index in self.blocks().filter(|&it| level(cuts, &self.plan.footprint.blocks[it]) == depth) {
+                if self.layouts[index].buffers > 1 {
+                    code.line(format!("{} ^= 1;", self.part(index, "turn")));
+                }
+                let moves = format!("{}->moves", self.names.of("step"));
+                let origin = self.carry(code, index, Way::In, [&self.buffer(index), &moves]);
+                code.line(format!("void *{} = {origin};", self.part(index, "origin")));
+            }
+            loops.get(depth).into_iter().for_each(|lines| code.lines(lines));
+        }
+        loops.len()
+    }
+
+    fn fill_step(&self, code: &mut Code, job: &str) {
+        let step = self.names.of("step");
+        code.line(format!("{step}->job = {job};"));
+        for name in self.parameters(true).into_iter().filter(|it| it.of_step).map(|it| it.name) {
+            let block = self.layouts.iter().position(|it| it.name == name);
+            let value = block.map_or(name.clone(), |index| self.part(index, "origin"));
+            code.line(format!("{step}->{name} = {value};"));
+        }
+        for index in self.written_blocks() {
+            code.line(format!("{step}->{} = {};", self.part(index, "local"), self.buffer(index)));
+        }
+    }
+
+    /// Without distributed control, no step starts before the master has heard from every processor.
+    fn rounds(&self, code: &mut Code) {
+        if self.platform.options.distributed_control {
+            return;
+        }
+        let (head, processors) = (format!("static void {}(void)", self.names.item("start_round")), self.processors());
+        code.item("The master hears from each processor, and then starts the next round.", head);
+        code.lines(format!(
+            "if (svm_processor() == 0) {{
+                for (int other = 1; other < {processors}; other++) svm_await(other);
+                for (int other = 1; other < {processors}; other++) svm_signal(other);
+            }} else {{
+                svm_signal(0);
+                svm_await(0);
+            }}
+            }}"
+        ));
+    }
+
+    fn await_round(&self, code: &mut Code) {
+        if !self.platform.options.distributed_control {
+            code.lines(format!("{}();\n{}++;", self.names.item("start_round"), self.names.of("round")));
+        }
+    }
+
+    /// A processor with fewer steps than another still answers in each round.
+    fn sit_out_rounds(&mut self, code: &mut Code) {
+        if self.platform.options.distributed_control {
+            return;
+        }
+        let mut rounds = Form::from(1);
+        for cut in &self.plan.cuts {
+            let (count, each) = (self.nest.axes[cut.axis].count(), (cut.processors * cut.step) as i32);
+            rounds = rounds * &self.symbols.derive(Operation::Divide, count + (each - 1), each.into());
+        }
+        code.line(format!("while ({} < {}) {{", self.names.of("round"), self.spell(&rounds)));
+        self.await_round(code);
+        code.line("}");
+    }
+}

@@ -1,0 +1,144 @@
+//! What the master does in the loop's place: it checks what the compiler could not, and gives each
+//! processor its share.
+
+use super::{Code, Writer};
+use crate::edits::{Edits, tokens, written};
+use crate::survey::{Capture, CaptureId};
+use crate::symbols::Form;
+use dilp_c::Scrap;
+use dilp_c::syntax::Extent;
+
+impl Writer<'_> {
+    pub(super) fn processors(&self) -> u32 {
+        self.plan.cuts.iter().map(|cut| cut.processors).product()
+    }
+
+    /// Any processor can work out the address of a variable that is declared outside all functions.
+    pub(super) fn is_in_job(&self, id: CaptureId) -> bool {
+        let capture = &self.nest.captures[id];
+        capture.is_local || !capture.shape.as_ref().is_some_and(|shape| shape.is_variable)
+    }
+
+    /// The scalar, or the address of the array's first byte.
+    pub(super) fn source_of(&self, capture: &Capture) -> String {
+        match capture.ty.is_aggregate() && !capture.ty.is_array() {
+            true => format!("&{}", capture.text),
+            false => capture.text.clone(),
+        }
+    }
+
+    fn fields(&self) -> Vec<CaptureId> {
+        self.nest.captures.keys().filter(|&id| self.is_in_job(id)).collect()
+    }
+
+    fn field(&self, id: CaptureId) -> String {
+        let (capture, name) = (&self.nest.captures[id], self.names.capture(id));
+        match capture.shape {
+            Some(_) => format!("const void *{name}"),
+            None => self.declare(capture.ty.unqualified(), name),
+        }
+    }
+
+    pub(super) fn job(&self, code: &mut Code) {
+        if !self.fields().is_empty() {
+            code.item("What each processor is told.", format!("struct {}", self.names.item("job")));
+            self.fields().into_iter().for_each(|id| code.line(self.field(id) + ";"));
+            code.line("};");
+        }
+    }
+
+    /// Declares a variable for each of the job's fields.
+    pub(super) fn unpack_job(&self, code: &mut Code, pointer: &str) {
+        let job = self.names.of("job");
+        if !self.fields().is_empty() {
+            code.line(format!("struct {} *{job} = {pointer};", self.names.item("job")));
+        }
+        for id in self.fields() {
+            code.line(format!("{} = {job}->{};", self.field(id), self.names.capture(id)));
+        }
+    }
+
+    /// What sends the nest back to the master's own loop.
+    fn objections(&self) -> Vec<String> {
+        let footprint = &self.plan.footprint;
+        // Of those that differ by a number, the tightest says all.
+        let guards = &self.symbols.guards;
+        let is_tightest = |guard: &&Form| {
+            guards.iter().all(|other| ((*guard).clone() - other).constant() <= Some(0))
+        };
+        let mut objections: Vec<String> = (guards.iter().filter(is_tightest))
+            .map(|guard| {
+                let lacking = Form::from_iter(guard.terms().iter().filter(|it| it.coefficient < 0).cloned()) * -1;
+                format!("{} < {}", self.spell(&(guard.clone() + &lacking)), self.spell(&lacking))
+            })
+            .collect();
+        let counts = self.nest.axes.iter().map(|axis| axis.count());
+        if counts.clone().any(|count| count.constant().is_none()) {
+            let counts: Vec<_> = counts.map(|count| self.operand(&count)).collect();
+            objections.push(format!("(float){} < {}", counts.join(" * "), self.plan.break_even));
+        }
+        let bytes = |index: usize| {
+            let [first, end] = footprint.blocks[index].reach();
+            format!("{}, {}", self.address(&footprint.blocks[index], &first), self.spell(&(end - &first)))
+        };
+        objections.extend(footprint.unsure.iter().map(|&it| format!("!svm_inMemory({})", bytes(it))));
+        objections.extend(footprint.suspects.iter().map(|it| format!("!svm_apart({})", it.map(bytes).join(", "))));
+        objections
+    }
+
+    pub(super) fn start(&self, code: &mut Code, edits: &mut Edits) {
+        let captures = &self.nest.captures;
+        let (locals, globals): (Vec<_>, Vec<_>) = self.fields().into_iter().partition(|&id| captures[id].is_local);
+        let parameters: Vec<_> = locals.iter().map(|&id| self.field(id)).collect();
+        let parameters = if locals.is_empty() { "void".into() } else { parameters.join(", ") };
+        let head = format!("static int {}({parameters})", self.names.item("start"));
+        code.item("Runs the doloop on the processors, or gives 0 if the master is to run it.", &head);
+        for id in globals.into_iter().filter(|&id| self.names.capture(id) != captures[id].text) {
+            code.line(format!("{} = {};", self.field(id), self.source_of(&captures[id])));
+        }
+        let objections = self.objections();
+        objections.iter().for_each(|it| code.line(format!("if ({it}) return 0;")));
+        let [job, shares, processor] = ["job", "shares", "processor"].map(|it| self.names.of(it));
+        let fields: Vec<_> = self.fields().into_iter().map(|id| self.names.capture(id)).collect();
+        let arguments = match fields.is_empty() {
+            true => "0, 0".into(),
+            false => {
+                code.line(format!("struct {} {job} = {{{}}};", self.names.item("job"), fields.join(", ")));
+                format!("&{job}, sizeof {job}")
+            }
+        };
+        let (count, share) = (self.processors(), self.names.item("share"));
+        code.lines(format!(
+            "svm_kernel {shares}[{count}];
+            for (int {processor} = {count} - 1; {processor} >= 0; {processor}--) {{
+                svm_kernelInit(&{shares}[{processor}], {processor}, {share}, {arguments});
+                svm_kernelRun(&{shares}[{processor}]);
+            }}
+            for (int {processor} = 1; {processor} < {count}; {processor}++) svm_kernelWait(&{shares}[{processor}]);
+            return 1;
+            }}"
+        ));
+        let passed: Vec<_> = locals.iter().map(|&id| self.source_of(&captures[id])).collect();
+        let call = format!("{}({})", self.names.item("start"), passed.join(", "));
+        edits.surround(self.nest.doloop.function.start, &format!("\n\n{head};"), "");
+        self.replace_loop(&call, !objections.is_empty(), edits);
+    }
+
+    fn replace_loop(&self, call: &str, may_decline: bool, edits: &mut Edits) {
+        let (statement, plain) = (self.nest.doloop.statement, Edits::plain(self.text));
+        let (at, [first, second]) = (statement.at, self.text.semicolons(statement));
+        let new = |text: &str| vec![written(text, at.first)];
+        let test = plain.copy(first + 1..second);
+        let parts = if self.nest.captures.values().any(|capture| capture.is_risky) {
+            let rest = plain.copy(tokens(Extent { first, ..at }));
+            let guard = format!(" && !{call}) for (");
+            vec![new("{ "), plain.copy(at.first + 2..first), new("; if ("), test, new(&guard), rest, new(" }")]
+        } else if may_decline {
+            let rest = plain.copy(at.first + 1..at.last + 1);
+            vec![new(&format!("{{ if (!{call}) for")), rest, new(" }")]
+        } else {
+            vec![new(&format!("{call};"))]
+        };
+        edits.replace(at, [vec![Scrap::Space(at.first)], parts.concat()].concat());
+    }
+}
