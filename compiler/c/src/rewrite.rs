@@ -70,7 +70,7 @@ impl Parsed<'_> {
                     output.tokens.append(&mut header.tokens);
                     output.headers.append(&mut header.headers);
                 }
-Scrap::Space(_) | Scrap::Indent(_) => {}
+                Scrap::Space(_) | Scrap::Indent(_) => {}
             }
         }
         output.tokens.push(self.program.tokens[self.end()]);
@@ -92,15 +92,23 @@ Scrap::Space(_) | Scrap::Indent(_) => {}
     pub fn spell(&mut self, scraps: &[Scrap]) -> String {
         let headers = self.program.headers.iter();
         let mut page = Page {
-            text: headers.map(|header| format!("#include <{}>\n", header.name)).collect(),
+            text: headers
+                .map(|header| format!("#include <{}>\n", header.name))
+                .collect(),
             ..Page::default()
         };
         for scrap in scraps {
             match *scrap {
-                Scrap::Kept(ref range) => range.clone().for_each(|index| self.spell_token(index, &mut page)),
+                Scrap::Kept(ref range) => range
+                    .clone()
+                    .for_each(|index| self.spell_token(index, &mut page)),
                 Scrap::Written { ref text, .. } => page.push(text),
                 Scrap::Header(name) => {
-                    let unpack = if self.program.packings.is_empty() { "" } else { "#pragma pack()" };
+                    let unpack = if self.program.packings.is_empty() {
+                        ""
+                    } else {
+                        "#pragma pack()"
+                    };
                     page.text += &format!("\n{unpack}\n#include <{name}>");
                 }
                 Scrap::Space(index) => self.spell_space(index, &mut page),
@@ -126,7 +134,9 @@ Scrap::Space(_) | Scrap::Indent(_) => {}
     fn spell_space(&mut self, index: usize, page: &mut Page) {
         let (cx, tokens) = (&mut self.job.cx, &self.program.tokens);
         let at = cx.written_at(tokens[index].span).start;
-        let before = index.checked_sub(1).map(|it| cx.written_at(tokens[it].span));
+        let before = index
+            .checked_sub(1)
+            .map(|it| cx.written_at(tokens[it].span));
         let file = cx.files.at(at);
         let line = &file.text[file.line_range(file.line(at)).start..file.offset(at)];
         let begins_line = line.trim().is_empty() && before.is_none_or(|it| it.start != at);
@@ -134,7 +144,9 @@ Scrap::Space(_) | Scrap::Indent(_) => {}
             page.shift = columns as isize - (line.len() - line.trim_start().len()) as isize;
             return page.text += &format!("\n{:columns$}", "");
         }
-        let end = before.map(|it| it.end).filter(|end| (file.start..=at).contains(end));
+        let end = before
+            .map(|it| it.end)
+            .filter(|end| (file.start..=at).contains(end));
         let gap = end.map_or("", |end| &file.text[file.offset(end)..file.offset(at)]);
         let is_gap = !gap.is_empty() && lex::scan(&mut cx.names, gap, 0).is_empty();
         let space = match () {
@@ -162,10 +174,15 @@ impl Page {
     /// Keeps apart what macros or edits have brought together, and would be read as one token.
     fn push(&mut self, text: &str) {
         let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let joins = self.text.chars().next_back().zip(text.chars().next()).is_some_and(|(x, y)| {
-            let pair = String::from_iter([x, y]);
-            is_word(x) && is_word(y) || pair == "/*" || Kind::punctuation(&pair).is_some()
-        });
+        let joins = self
+            .text
+            .chars()
+            .next_back()
+            .zip(text.chars().next())
+            .is_some_and(|(x, y)| {
+                let pair = String::from_iter([x, y]);
+                is_word(x) && is_word(y) || pair == "/*" || Kind::punctuation(&pair).is_some()
+            });
         self.text.extend([if joins { " " } else { "" }, text]);
     }
 

@@ -56,7 +56,11 @@ impl<'a> Sizes<'a> {
     pub fn new(block: &'a Block, symbols: &Symbols) -> Self {
         let spans = block.spans.iter().map(|span| SpanSizes {
             width: symbols.typical(&span.width()),
-            slopes: span.slopes.iter().map(|it| symbols.typical(it).abs()).collect(),
+            slopes: span
+                .slopes
+                .iter()
+                .map(|it| symbols.typical(it).abs())
+                .collect(),
             widest: symbols.typical(&span.widest()),
         });
         Sizes {
@@ -69,7 +73,9 @@ impl<'a> Sizes<'a> {
 
     pub fn width(&self, dimension: usize, cuts: &[Cut]) -> f64 {
         let span = &self.spans[dimension];
-        let moved = cuts.iter().map(|cut| span.slopes[cut.slope] * f64::from(cut.step - 1));
+        let moved = cuts
+            .iter()
+            .map(|cut| span.slopes[cut.slope] * f64::from(cut.step - 1));
         (span.width + moved.sum::<f64>()).min(span.widest).max(1.0)
     }
 
@@ -80,12 +86,18 @@ impl<'a> Sizes<'a> {
 
     /// The room that one buffer takes.
     pub fn room(&self, cuts: &[Cut]) -> f64 {
-        let (fence, row) = (f64::from(self.block.fence), self.bytes_from(self.spans.len() - 1, cuts));
+        let (fence, row) = (
+            f64::from(self.block.fence),
+            self.bytes_from(self.spans.len() - 1, cuts),
+        );
         self.bytes_from(0, cuts) * (1.0 + fence) + row * fence
     }
 
     fn trip(&self, cuts: &[Cut], machine: &Machine) -> Trip {
-        let (bytes, piece) = (self.bytes_from(0, cuts), self.bytes_from(self.contiguous_from, cuts));
+        let (bytes, piece) = (
+            self.bytes_from(0, cuts),
+            self.bytes_from(self.contiguous_from, cuts),
+        );
         let looped = self.piece_dimensions.iter().rev().skip(1);
         Trip {
             bytes,
@@ -126,7 +138,8 @@ impl Model<'_> {
         let cut_of = |axis: usize| cuts.iter().find(|cut| cut.axis == axis);
         let share = |axis: usize| cut_of(axis).map_or(self.counts[axis], |cut| cut.share().into());
         let last = self.counts.len() - 1;
-        let (runs, step) = cut_of(last).map_or((1, self.counts[last] as u32), |cut| (cut.steps(), cut.step));
+        let (runs, step) =
+            cut_of(last).map_or((1, self.counts[last] as u32), |cut| (cut.steps(), cut.step));
         let last_step = share(last) as u32 - (runs - 1) * step;
         let left_over = f64::from((runs - 1) * (step % JAMMED) + last_step % JAMMED);
         let line = (share(last) + 0.4 * left_over) * self.iteration + f64::from(runs) * LOOP_ENTRY;
@@ -143,21 +156,34 @@ impl Model<'_> {
         if self.blocks.iter().map(room).sum::<f64>() > machine.local_bytes.into() {
             return None;
         }
-        let stepped = cuts.iter().filter(|cut| cut.is_stepped()).map(|cut| f64::from(cut.steps()));
+        let stepped = cuts
+            .iter()
+            .filter(|cut| cut.is_stepped())
+            .map(|cut| f64::from(cut.steps()));
         let [mut first, mut last, mut all] = [Trip::default(); 3];
         for sizes in &self.blocks {
             let (block, trip) = (sizes.block, sizes.trip(cuts, machine));
-            let [ins, outs] = [block.is_fetched, block.is_written].map(|it| f64::from(u8::from(it)));
+            let [ins, outs] =
+                [block.is_fetched, block.is_written].map(|it| f64::from(u8::from(it)));
             first.add(trip, ins);
             last.add(trip, outs);
-            all.add(trip, (ins + outs) * stepped.clone().take(level(cuts, block)).product::<f64>());
+            all.add(
+                trip,
+                (ins + outs) * stepped.clone().take(level(cuts, block)).product::<f64>(),
+            );
         }
         let (steps, processors): (f64, _) = (stepped.product(), Self::processors(cuts));
-        let (latency, crowd) = (f64::from(machine.dma_latency), (processors / f64::from(machine.dma_ports)).max(1.0));
-        let moving = |trip: Trip| (trip.cycles * crowd).max(trip.transfers * latency / f64::from(machine.dma_pending));
+        let (latency, crowd) = (
+            f64::from(machine.dma_latency),
+            (processors / f64::from(machine.dma_ports)).max(1.0),
+        );
+        let moving = |trip: Trip| {
+            (trip.cycles * crowd).max(trip.transfers * latency / f64::from(machine.dma_pending))
+        };
         let work = self.work(cuts) + STEP * steps + TRANSFER * all.transfers;
         let ends = moving(first) + moving(last) + 2.0 * latency;
-        let between = (moving(all) - moving(first) - moving(last)).max(0.0) + (steps - 1.0) * latency / 2.0;
+        let between =
+            (moving(all) - moving(first) - moving(last)).max(0.0) + (steps - 1.0) * latency / 2.0;
         let cycles = match options.double_buffering {
             true => ends + work.max(between + work / steps),
             false => ends + work + between + (steps - 1.0) * latency / 2.0,
@@ -179,8 +205,15 @@ impl Model<'_> {
             is_known: true,
         };
         let cuts: Vec<Cut> = axes.iter().enumerate().map(smallest).collect();
-        let largest = self.blocks.iter().max_by(|x, y| x.room(&cuts).total_cmp(&y.room(&cuts)));
-        let (name, bytes) = largest.map_or(("", 0.0), |it| (&nest.captures[it.block.capture].text, it.room(&cuts)));
-        format!("even one iteration's blocks do not fit in local memory: that of `{name}` takes {bytes:.0} bytes")
+        let largest = self
+            .blocks
+            .iter()
+            .max_by(|x, y| x.room(&cuts).total_cmp(&y.room(&cuts)));
+        let (name, bytes) = largest.map_or(("", 0.0), |it| {
+            (&nest.captures[it.block.capture].text, it.room(&cuts))
+        });
+        format!(
+            "even one iteration's blocks do not fit in local memory: that of `{name}` takes {bytes:.0} bytes"
+        )
     }
 }

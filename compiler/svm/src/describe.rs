@@ -7,10 +7,19 @@ use crate::records::{AxisRecord, BlockRecord, TilingRecord};
 use crate::survey::Nest;
 use crate::text::Text;
 
-pub fn record(text: &Text, nest: &Nest, plan: &Plan, name: &str, platform: Platform) -> TilingRecord {
+pub fn record(
+    text: &Text,
+    nest: &Nest,
+    plan: &Plan,
+    name: &str,
+    platform: Platform,
+) -> TilingRecord {
     let (symbols, cuts) = (&plan.footprint.symbols, &plan.cuts);
     let axes = nest.axes.iter().enumerate().map(|(index, axis)| {
-        let (cut, iterations) = (cuts.iter().find(|cut| cut.axis == index), symbols.typical(&axis.count()) as u32);
+        let (cut, iterations) = (
+            cuts.iter().find(|cut| cut.axis == index),
+            symbols.typical(&axis.count()) as u32,
+        );
         AxisRecord {
             counter: text.program.locals[axis.counter].name.to_string(),
             iterations,
@@ -26,7 +35,9 @@ pub fn record(text: &Text, nest: &Nest, plan: &Plan, name: &str, platform: Platf
         offset += bytes * buffers;
         BlockRecord {
             array: nest.captures[block.capture].text.clone(),
-            shape: (0..block.spans.len()).map(|it| sizes.width(it, cuts) as u32).collect(),
+            shape: (0..block.spans.len())
+                .map(|it| sizes.width(it, cuts) as u32)
+                .collect(),
             element_bytes: block.shape.element_bytes,
             moved_in: block.is_fetched,
             moved_out: block.is_written,
@@ -47,8 +58,15 @@ pub fn record(text: &Text, nest: &Nest, plan: &Plan, name: &str, platform: Platf
 }
 
 pub fn remark(tiling: &TilingRecord, plan: &Plan) -> String {
-    let steps = tiling.axes.iter().map(|axis| format!("{} of `{}`", axis.step, axis.counter));
-    let bytes: u32 = tiling.blocks.iter().map(|block| block.bytes * block.buffers).sum();
+    let steps = tiling
+        .axes
+        .iter()
+        .map(|axis| format!("{} of `{}`", axis.step, axis.counter));
+    let bytes: u32 = tiling
+        .blocks
+        .iter()
+        .map(|block| block.bytes * block.buffers)
+        .sum();
     let processors = match tiling.processors {
         1 => "1 processor".into(),
         count => format!("{count} processors"),
@@ -62,7 +80,10 @@ pub fn remark(tiling: &TilingRecord, plan: &Plan) -> String {
         remark += " Some iterations may take longer than others, so the steps are dealt in turn.";
     }
     let footprint = &plan.footprint;
-    if !footprint.symbols.guards.is_empty() || !footprint.unsure.is_empty() || !footprint.suspects.is_empty() {
+    if !footprint.symbols.guards.is_empty()
+        || !footprint.unsure.is_empty()
+        || !footprint.suspects.is_empty()
+    {
         remark += " The master runs it alone when its sizes are too small or do not fit, or its arrays overlap.";
     }
     remark

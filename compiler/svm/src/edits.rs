@@ -25,10 +25,17 @@ impl Edits {
     /// Those that make plain C of Augmented C.
     pub fn plain(text: &Text) -> Edits {
         let mut edits = Edits::default();
-        for token in (0..text.end).filter(|&it| text.kind(it) == Kind::For && text.word(it) != "for") {
+        for token in
+            (0..text.end).filter(|&it| text.kind(it) == Kind::For && text.word(it) != "for")
+        {
             edits.reword(Extent::of(token), "for");
         }
-        for token in text.program.unaliased.iter().flat_map(|it| [it.first, it.last]) {
+        for token in text
+            .program
+            .unaliased
+            .iter()
+            .flat_map(|it| [it.first, it.last])
+        {
             edits.replace(Extent::of(token), Vec::new());
         }
         edits

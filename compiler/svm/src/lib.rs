@@ -89,8 +89,14 @@ pub fn translate(
     let translation = match is_tiled.then(|| parsed.translate_scraps(&scraps)) {
         Some(Ok(translation)) => translation,
         Some(Err(errors)) => {
-            let error = errors.0.iter().find(|it| it.severity == dilp_c::Severity::Error);
-            let why = format!("it cannot be moved out of its function: {}", error.map_or("", |it| &it.message));
+            let error = errors
+                .0
+                .iter()
+                .find(|it| it.severity == dilp_c::Severity::Error);
+            let why = format!(
+                "it cannot be moved out of its function: {}",
+                error.map_or("", |it| &it.message)
+            );
             for record in loops.iter_mut().filter(|it| it.tiling.is_some()) {
                 *record = on_master(record.line, &why);
             }
@@ -104,21 +110,34 @@ pub fn translate(
     Ok((translation, Report { source, loops }))
 }
 
-fn surveys<'a>(text: &'a Text<'a>, platform: Platform<'a>) -> Vec<(Doloop<'a>, Surveyed<Nest<'a>>)> {
+fn surveys<'a>(
+    text: &'a Text<'a>,
+    platform: Platform<'a>,
+) -> Vec<(Doloop<'a>, Surveyed<Nest<'a>>)> {
     let survey = |doloop| match text.program.includes("svm.h") {
-        true => Err(Refusal("the program includes svm.h, and so lays out local memory itself".into())),
+        true => Err(Refusal(
+            "the program includes svm.h, and so lays out local memory itself".into(),
+        )),
         false => survey::survey(text, doloop, platform.machine),
     };
-    text.doloops().into_iter().map(|doloop| (doloop, survey(doloop))).collect()
+    text.doloops()
+        .into_iter()
+        .map(|doloop| (doloop, survey(doloop)))
+        .collect()
 }
 
 /// Runs the program, unless every `doloop` is known to be independent and its sizes are known too.
 fn profile(parsed: &mut Parsed, input: &[u8], platform: Platform) -> Result<Findings, Diagnostics> {
     let text = Text::new(parsed);
     let surveys = surveys(&text, platform);
-    let loops: Vec<_> = surveys.iter().map(|(doloop, nest)| (*doloop, nest.as_ref().ok())).collect();
+    let loops: Vec<_> = surveys
+        .iter()
+        .map(|(doloop, nest)| (*doloop, nest.as_ref().ok()))
+        .collect();
     let is_plain = |(index, &(doloop, nest)): (usize, &(Doloop, Option<&Nest>))| {
-        let is_inner = loops[..index].iter().any(|outer| holds(outer.0.at(), doloop.at().first));
+        let is_inner = loops[..index]
+            .iter()
+            .any(|outer| holds(outer.0.at(), doloop.at().first));
         nest.is_some_and(|nest| {
             let found = footprint::footprint(nest, &nest.symbols, &[0], false);
             found.is_ok_and(|it| it.is_proof && (is_inner || it.symbols.guards.is_empty()))
@@ -127,14 +146,18 @@ fn profile(parsed: &mut Parsed, input: &[u8], platform: Platform) -> Result<Find
     if text.program.includes("svm.h") || loops.iter().enumerate().all(is_plain) {
         return Ok(Findings::default());
     }
-    let (marked, places) = (watch::marked(&text, &loops), Vec::from_iter(loops.iter().map(|it| it.0.at())));
+    let (marked, places) = (
+        watch::marked(&text, &loops),
+        Vec::from_iter(loops.iter().map(|it| it.0.at())),
+    );
     let Ok(Translation { mut module, .. }) = parsed.translate_scraps(&marked) else {
         return Ok(Findings::default());
     };
     let (findings, accesses) = watch::watch(&mut module, input);
     match &findings.dependence {
         Some(found) => {
-            let problem = found.problem(&Text::new(parsed), places[found.doloop], &module, &accesses);
+            let problem =
+                found.problem(&Text::new(parsed), places[found.doloop], &module, &accesses);
             Err(parsed.fail(problem))
         }
         None => Ok(findings),
@@ -151,21 +174,25 @@ fn rewrite(text: &Text, findings: &Findings, platform: Platform) -> (Vec<Scrap>,
             continue;
         }
         let line = text.user_line(at.first);
-        records.push(match nest.and_then(|nest| Ok((best_plan(&nest, sizes, platform)?, nest))) {
-            Ok((plan, nest)) => {
-                (done, tiled) = (at.last, tiled + 1);
-                let name = format!("doloop{tiled}");
-                at_end.extend((tiled == 1).then_some(Scrap::Header("svm.h")));
-                at_end.extend(write::write(text, &nest, &plan, &name, platform, &mut edits));
-                let tiling = describe::record(text, &nest, &plan, &name, platform);
-                LoopRecord {
-                    line,
-                    remark: describe::remark(&tiling, &plan),
-                    tiling: Some(tiling),
+        records.push(
+            match nest.and_then(|nest| Ok((best_plan(&nest, sizes, platform)?, nest))) {
+                Ok((plan, nest)) => {
+                    (done, tiled) = (at.last, tiled + 1);
+                    let name = format!("doloop{tiled}");
+                    at_end.extend((tiled == 1).then_some(Scrap::Header("svm.h")));
+                    at_end.extend(write::write(
+                        text, &nest, &plan, &name, platform, &mut edits,
+                    ));
+                    let tiling = describe::record(text, &nest, &plan, &name, platform);
+                    LoopRecord {
+                        line,
+                        remark: describe::remark(&tiling, &plan),
+                        tiling: Some(tiling),
+                    }
                 }
-            }
-            Err(Refusal(why)) => on_master(line, &why),
-        });
+                Err(Refusal(why)) => on_master(line, &why),
+            },
+        );
     }
     ([edits.copy(0..text.end), at_end].concat(), records)
 }
@@ -175,13 +202,21 @@ fn best_plan(nest: &Nest, seen: Option<&Sizes>, platform: Platform) -> Surveyed<
     for &(capture, value) in seen.iter().flat_map(|sizes| &sizes.values) {
         symbols.seen[capture] = Some(value);
     }
-    let is_unseen = nest.captures.iter().any(|(id, it)| it.ty.is_integer() && symbols.seen[id].is_none());
+    let is_unseen = nest
+        .captures
+        .iter()
+        .any(|(id, it)| it.ty.is_integer() && symbols.seen[id].is_none());
     let mut plans = LIKELY_SIZES.into_iter().map(|size| {
         symbols.unseen = size;
         plan::plan(nest, &symbols, platform)
     });
     let first = plans.next().expect("there is a likely size");
-    first.or_else(|why| plans.take_while(|_| is_unseen).find_map(Result::ok).ok_or(why))
+    first.or_else(|why| {
+        plans
+            .take_while(|_| is_unseen)
+            .find_map(Result::ok)
+            .ok_or(why)
+    })
 }
 
 fn on_master(line: u32, why: &str) -> LoopRecord {

@@ -106,11 +106,15 @@ impl Scan<'_> {
                 self.expression(left);
                 self.expression(right);
             }
-            ExprKind::Assign { target, value } if self.text.local(target) == Some(self.variable) => {
+            ExprKind::Assign { target, value }
+                if self.text.local(target) == Some(self.variable) =>
+            {
                 self.expression(value);
                 self.holds = false;
             }
-            _ if self.holds => self.read |= self.text.mentioned_in(expr.at).contains(&self.variable),
+            _ if self.holds => {
+                self.read |= self.text.mentioned_in(expr.at).contains(&self.variable)
+            }
             _ => {}
         }
     }

@@ -45,7 +45,9 @@ impl Cut {
     }
 
     pub fn steps(self) -> u32 {
-        self.iterations.div_ceil(self.processors).div_ceil(self.step)
+        self.iterations
+            .div_ceil(self.processors)
+            .div_ceil(self.step)
     }
 
     /// Whether a processor may take more steps than one.
@@ -67,20 +69,29 @@ pub fn level(cuts: &[Cut], block: &Block) -> usize {
 }
 
 pub fn buffers(cuts: &[Cut], block: &Block, platform: Platform) -> u32 {
-    if platform.options.double_buffering && level(cuts, block) > 0 { 2 } else { 1 }
+    if platform.options.double_buffering && level(cuts, block) > 0 {
+        2
+    } else {
+        1
+    }
 }
 
 /// Tries each axis, and each pair of them.
 pub fn plan(nest: &Nest, symbols: &Symbols, platform: Platform) -> Surveyed<Plan> {
     let singles = (0..nest.axes.len()).map(|axis| vec![axis]);
-    let pairs = (0..nest.axes.len()).flat_map(|inner| (0..inner).map(move |outer| vec![outer, inner]));
+    let pairs =
+        (0..nest.axes.len()).flat_map(|inner| (0..inner).map(move |outer| vec![outer, inner]));
     let (mut best, mut refusal): (Option<Plan>, _) = (None, None);
     for axes in singles.chain(pairs) {
         for as_rows in [true, false] {
             let found = footprint(nest, symbols, &axes, as_rows);
             let is_only_way = found.as_ref().is_ok_and(|it| it.flats.is_empty());
             match found.and_then(|found| fit(nest, found, &axes, platform)) {
-                Ok(plan) if best.as_ref().is_none_or(|best| plan.estimate.cycles < 0.995 * best.estimate.cycles) => {
+                Ok(plan)
+                    if best
+                        .as_ref()
+                        .is_none_or(|best| plan.estimate.cycles < 0.995 * best.estimate.cycles) =>
+                {
                     best = Some(plan)
                 }
                 Ok(_) => {}
@@ -109,10 +120,17 @@ fn is_known_to_leave_row(footprint: &Footprint) -> bool {
 
 fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) -> Surveyed<Plan> {
     let symbols = &footprint.symbols;
-    let counts = nest.axes.iter().map(|axis| symbols.typical(&axis.count()).max(1.0));
+    let counts = nest
+        .axes
+        .iter()
+        .map(|axis| symbols.typical(&axis.count()).max(1.0));
     let model = Model {
         platform,
-        blocks: footprint.blocks.iter().map(|it| Sizes::new(it, symbols)).collect(),
+        blocks: footprint
+            .blocks
+            .iter()
+            .map(|it| Sizes::new(it, symbols))
+            .collect(),
         counts: counts.collect(),
         iteration: nest.iteration_cycles(symbols),
     };
@@ -128,22 +146,28 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
             is_known: nest.axes[axis].count().constant().is_some(),
         };
         let steps = step_sizes(iterations.div_ceil(processors)).into_iter();
-        steps.map(move |step| Cut { step, ..cut }).filter(move |_| processors <= iterations)
+        steps
+            .map(move |step| Cut { step, ..cut })
+            .filter(move |_| processors <= iterations)
     };
     let mut best: Option<(Estimate, Vec<Cut>)> = None;
     let mut consider = |cuts: &[Cut]| {
-        let is_better = |it: &Estimate| best.as_ref().is_none_or(|best| it.merit() < best.0.merit());
+        let is_better =
+            |it: &Estimate| best.as_ref().is_none_or(|best| it.merit() < best.0.merit());
         if let Some(estimate) = model.estimate(cuts).filter(is_better) {
             best = Some((estimate, cuts.to_vec()));
         }
     };
-    for total in std::iter::successors(Some(platform.processors), |&it| (it > 1).then_some(it / 2)) {
+    for total in std::iter::successors(Some(platform.processors), |&it| (it > 1).then_some(it / 2))
+    {
         if axes.len() == 1 {
             ways(0, total.min(model.counts[axes[0]] as u32)).for_each(|cut| consider(&[cut]));
             continue;
         }
         for across in (1..=total).filter(|across| total / (total / across) == *across) {
-            for (outer, inner) in ways(0, across).flat_map(|x| ways(1, total / across).map(move |y| (x, y))) {
+            for (outer, inner) in
+                ways(0, across).flat_map(|x| ways(1, total / across).map(move |y| (x, y)))
+            {
                 consider(&[outer, inner]);
                 if outer.is_stepped() && inner.is_stepped() {
                     consider(&[inner, outer]);
@@ -170,10 +194,16 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
 
 /// Sizes that cut a share into ever more steps, evenly or in multiples that the optimiser likes.
 fn step_sizes(share: u32) -> Vec<u32> {
-    let counts = std::iter::successors(Some(1), |&it: &u32| (it < share).then(|| (it + 1).max(it + it / 2)));
-    let divisors = (0..u32::BITS).map(|power| 1 << power).take_while(|&it| it < share);
+    let counts = std::iter::successors(Some(1), |&it: &u32| {
+        (it < share).then(|| (it + 1).max(it + it / 2))
+    });
+    let divisors = (0..u32::BITS)
+        .map(|power| 1 << power)
+        .take_while(|&it| it < share);
     let sizes = counts.chain(divisors).map(|steps| share.div_ceil(steps));
-    let mut sizes: Vec<u32> = sizes.flat_map(|size| [size, size.next_multiple_of(JAMMED).min(share)]).collect();
+    let mut sizes: Vec<u32> = sizes
+        .flat_map(|size| [size, size.next_multiple_of(JAMMED).min(share)])
+        .collect();
     sizes.sort_unstable_by_key(|&size| std::cmp::Reverse(size));
     sizes.dedup();
     sizes

@@ -183,8 +183,13 @@ impl Symbols {
     /// The most that the known parts can come to.
     pub fn magnitude(&self, form: &Form) -> f64 {
         let of_symbol = |id: SymbolId| {
-            let ends = self.varying(id).into_iter().flat_map(|it| [&it.low, &it.high]);
-            ends.flatten().map(|end| self.magnitude(end)).fold(1.0, f64::max)
+            let ends = self
+                .varying(id)
+                .into_iter()
+                .flat_map(|it| [&it.low, &it.high]);
+            ends.flatten()
+                .map(|end| self.magnitude(end))
+                .fold(1.0, f64::max)
         };
         let terms = form.terms().iter().map(|term| {
             let factors = term.factors.iter().map(|&id| of_symbol(id));
@@ -231,7 +236,9 @@ impl Symbols {
         let Some(last) = self.latest(form, kept) else {
             return Some(form.clone());
         };
-        let (rest, slope) = form.split(last).filter(|_| self.magnitude(form) < LARGEST)?;
+        let (rest, slope) = form
+            .split(last)
+            .filter(|_| self.magnitude(form) < LARGEST)?;
         let rises = self.is_not_negative(&slope, facts);
         if !rises && !self.is_not_negative(&(slope.clone() * -1), facts) {
             return None;
@@ -239,15 +246,21 @@ impl Symbols {
         let varying = self.varying(last)?;
         let end = if rises { &varying.high } else { &varying.low };
         let mut bounds = BTreeSet::from_iter(end.as_ref().map(|end| slope.clone() * end + &rest));
-        for fact in facts.iter().filter(|it| self.latest(it, kept) == Some(last)) {
+        for fact in facts
+            .iter()
+            .filter(|it| self.latest(it, kept) == Some(last))
+        {
             let fall = fact.split(last).and_then(|(_, slope)| slope.constant());
             let times = fall.filter(|&fall| (fall < 0) == rises);
             let times = times.and_then(|fall| slope.divided(-fall));
-            let times = times.filter(|times| self.magnitude(times) * self.magnitude(fact) < LARGEST);
-bounds.extend(times.map(|times| times * fact + form));
+            let times =
+                times.filter(|times| self.magnitude(times) * self.magnitude(fact) < LARGEST);
+            bounds.extend(times.map(|times| times * fact + form));
         }
         bounds.retain(Form::is_small);
-        let bounds = bounds.iter().filter_map(|bound| self.upper(bound, facts, kept));
+        let bounds = bounds
+            .iter()
+            .filter_map(|bound| self.upper(bound, facts, kept));
         let bounds: Vec<Form> = bounds.collect();
         (bounds.into_iter()).min_by(|x, y| self.typical(x).total_cmp(&self.typical(y)))
     }
@@ -269,7 +282,9 @@ fn evaluate(form: &Form, value: impl Fn(SymbolId) -> f64) -> f64 {
 /// The terms of `form` that have a factor which `wanted` accepts.
 pub fn terms_with(form: &Form, wanted: impl Fn(SymbolId) -> bool) -> Form {
     let terms = form.terms().iter().cloned();
-    terms.filter(|term| term.factors.iter().any(|&id| wanted(id))).collect()
+    terms
+        .filter(|term| term.factors.iter().any(|&id| wanted(id)))
+        .collect()
 }
 
 /// `(quotient, remainder)`: the terms that `divisor`, a single term, divides, and the others.

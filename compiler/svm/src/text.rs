@@ -80,7 +80,9 @@ impl<'a> Text<'a> {
             let starts_before = |&expr: &ExprId| self.program.exprs[expr].at.first < token;
             self.exprs.partition_point(starts_before)
         };
-        self.exprs[before(at.first)..before(at.last + 1)].iter().copied()
+        self.exprs[before(at.first)..before(at.last + 1)]
+            .iter()
+            .copied()
     }
 
     pub fn local(&self, expr: ExprId) -> Option<LocalId> {
@@ -91,7 +93,9 @@ impl<'a> Text<'a> {
     }
 
     pub fn mentioned_in(&self, at: Extent) -> BTreeSet<LocalId> {
-        self.exprs_in(at).filter_map(|expr| self.local(expr)).collect()
+        self.exprs_in(at)
+            .filter_map(|expr| self.local(expr))
+            .collect()
     }
 
     pub fn assigned_in(&self, at: Extent) -> BTreeSet<LocalId> {
@@ -134,7 +138,12 @@ impl<'a> Text<'a> {
     /// Every `doloop` statement, in the order of the source.
     pub fn doloops(&self) -> Vec<Doloop<'a>> {
         let mut found = Vec::new();
-        for function in self.program.functions.keys().filter_map(|id| self.definition(id)) {
+        for function in self
+            .program
+            .functions
+            .keys()
+            .filter_map(|id| self.definition(id))
+        {
             let mut pending: Vec<&Stmt> = function.statements.iter().collect();
             while let Some(statement) = pending.pop() {
                 found.extend(Doloop::of(statement, function));

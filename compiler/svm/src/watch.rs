@@ -39,7 +39,9 @@ enum Event {
 impl Event {
     const ALL: [Event; 10] = {
         use Event::*;
-        [Enter, Leave, Begin, End, Shared, Private, Value, Read, Write, Heap]
+        [
+            Enter, Leave, Begin, End, Shared, Private, Value, Read, Write, Heap,
+        ]
     };
 
     fn call(self, x: impl std::fmt::Display, y: impl std::fmt::Display) -> String {
@@ -59,21 +61,35 @@ pub fn marked(text: &Text, loops: &[(Doloop, Option<&Nest>)]) -> Vec<Scrap> {
         let enter = Event::Enter.call(number, 0) + ";" + &variables(text, doloop);
         edits.surround(at.first, &format!("{{ int __first = 1; {enter}"), "");
         let comma = if statement.step.is_some() { "," } else { "" };
-        edits.surround(text.semicolons(statement)[1], "", &(Event::End.call(0, 0) + comma));
+        edits.surround(
+            text.semicolons(statement)[1],
+            "",
+            &(Event::End.call(0, 0) + comma),
+        );
         let begin = Event::Begin.call(0, 0);
         let sizes = format!("void __sizes{number}(void); __sizes{number}(); {local}");
         let open = format!("{{ if (__first) {{ __first = 0; {sizes} }} {begin};");
         edits.surround(statement.body_at.first - 1, "", &open);
         edits.surround(at.last, "", &format!("}} {}; }}", Event::Leave.call(0, 0)));
-        at_end.push(written(format!("void __sizes{number}(void) {{ {global} }}"), at.first));
+        at_end.push(written(
+            format!("void __sizes{number}(void) {{ {global} }}"),
+            at.first,
+        ));
     }
-    [vec![Scrap::Header("svm.h")], edits.copy(0..text.end), at_end].concat()
+    [
+        vec![Scrap::Header("svm.h")],
+        edits.copy(0..text.end),
+        at_end,
+    ]
+    .concat()
 }
 
 fn values(nest: Option<&Nest>, is_local: bool) -> String {
     let captures = nest.iter().flat_map(|nest| &nest.captures);
     let numbers = captures.filter(|(_, it)| it.is_local == is_local && it.ty.is_integer());
-    numbers.map(|(id, it)| Event::Value.call(id.index(), &it.text) + ";").collect()
+    numbers
+        .map(|(id, it)| Event::Value.call(id.index(), &it.text) + ";")
+        .collect()
 }
 
 /// Shows where the function's own variables lie; the rest of its frame is not watched.
@@ -82,8 +98,11 @@ fn variables(text: &Text, doloop: Doloop) -> String {
     let assigned = text.assigned_in(body);
     let marks = text.mentioned_in(body).into_iter().filter_map(|local| {
         let variable = &text.program.locals[local];
-        let is_outer = !holds(doloop.at(), variable.at.first) && text.word(variable.at.first) == &*variable.name;
-        let event = match variable.ty.is_array() || variable.ty.is_aggregate() && !assigned.contains(&local) {
+        let is_outer = !holds(doloop.at(), variable.at.first)
+            && text.word(variable.at.first) == &*variable.name;
+        let event = match variable.ty.is_array()
+            || variable.ty.is_aggregate() && !assigned.contains(&local)
+        {
             true => Event::Shared,
             false => Event::Private,
         };
@@ -144,7 +163,9 @@ struct Run {
 pub fn watch(module: &mut Module, input: &[u8]) -> (Findings, Vec<Access>) {
     let accesses = mark_accesses(module);
     let (mut findings, mut runs) = (Findings::default(), Vec::new());
-    dilp_ir::watch(module, input, STEPS, &mut |mark| findings.see(mark, &mut runs));
+    dilp_ir::watch(module, input, STEPS, &mut |mark| {
+        findings.see(mark, &mut runs)
+    });
     runs.into_iter().for_each(|run| findings.close(run));
     (findings, accesses)
 }
@@ -152,7 +173,10 @@ pub fn watch(module: &mut Module, input: &[u8]) -> (Findings, Vec<Access>) {
 fn mark_accesses(module: &mut Module) -> Vec<Access> {
     let mut accesses = Vec::new();
     for function in module.functions.values_mut() {
-        let uses_heap = matches!(function.role, Role::Allocate | Role::Reallocate | Role::Free);
+        let uses_heap = matches!(
+            function.role,
+            Role::Allocate | Role::Reallocate | Role::Free
+        );
         for block in function.reverse_postorder() {
             for inst in std::mem::take(&mut function.blocks[block].insts) {
                 let value = function.values[inst].clone();
@@ -163,11 +187,18 @@ fn mark_accesses(module: &mut Module) -> Vec<Access> {
                     _ => (None, 0),
                 };
                 if let Some(event) = event {
-                    let [event, offset, number] = [event as i32, offset, accesses.len() as i32].map(|it| function.int(it));
+                    let [event, offset, number] =
+                        [event as i32, offset, accesses.len() as i32].map(|it| function.int(it));
                     let (add, word) = (Op::Binary(dilp_ir::Binary::Add), Some(dilp_ir::Type::I32));
                     let base = if uses_heap { offset } else { value.args[0] };
                     let address = function.append(block, add, &[base, offset], word, value.site);
-                    function.append(block, Op::Svm(Svm::Mark), &[event, address, number], None, value.site);
+                    function.append(
+                        block,
+                        Op::Svm(Svm::Mark),
+                        &[event, address, number],
+                        None,
+                        value.site,
+                    );
                     accesses.push(Access {
                         site: value.site,
                         place: value.name,
@@ -193,18 +224,26 @@ impl Findings {
             }),
             (_, None) => {}
             (Event::Leave, _) => runs.pop().into_iter().for_each(|run| self.close(run)),
-            (Event::Begin, Some(run)) => (run.is_in_body, run.sizes.iterations) = (true, run.sizes.iterations + 1),
-            (Event::End, Some(run)) => run.is_in_body = false,
-            (Event::Shared | Event::Private, Some(run)) => {
-                run.variables.push((address..address + y as u32, matches!(event, Event::Private)))
+            (Event::Begin, Some(run)) => {
+                (run.is_in_body, run.sizes.iterations) = (true, run.sizes.iterations + 1)
             }
+            (Event::End, Some(run)) => run.is_in_body = false,
+            (Event::Shared | Event::Private, Some(run)) => run
+                .variables
+                .push((address..address + y as u32, matches!(event, Event::Private))),
             (Event::Value, Some(run)) => run.sizes.values.push((CaptureId::new(x as usize), y)),
             (Event::Heap, _) => runs.iter_mut().for_each(|run| run.is_abandoned = true),
             (Event::Read | Event::Write, _) => {
                 let writes = matches!(event, Event::Write);
-                let found = runs.iter_mut().find_map(|run| run.touch(address, y as u32, writes));
+                let found = runs
+                    .iter_mut()
+                    .find_map(|run| run.touch(address, y as u32, writes));
                 self.dependence = self.dependence.take().or(found);
-                return if self.dependence.is_some() { STEPS as i64 } else { ACCESS_STEPS * runs.len() as i64 };
+                return if self.dependence.is_some() {
+                    STEPS as i64
+                } else {
+                    ACCESS_STEPS * runs.len() as i64
+                };
             }
         }
         0
@@ -222,7 +261,10 @@ impl Run {
     fn touch(&mut self, address: u32, access: u32, writes: bool) -> Option<Dependence> {
         let variable = self.variables.iter().find(|it| it.0.contains(&address));
         let is_private = variable.is_some_and(|it| it.1);
-        if !self.is_in_body || self.is_abandoned || variable.is_none() && address < self.callers_stack {
+        if !self.is_in_body
+            || self.is_abandoned
+            || variable.is_none() && address < self.callers_stack
+        {
             return None;
         }
         let touch = Touch {
@@ -250,7 +292,13 @@ impl Run {
 
 impl Dependence {
     /// The error at the loop, with a note at each access.
-    pub fn problem(&self, text: &Text, at: Extent, module: &Module, accesses: &[Access]) -> Problem {
+    pub fn problem(
+        &self,
+        text: &Text,
+        at: Extent,
+        module: &Module,
+        accesses: &[Access],
+    ) -> Problem {
         let [earlier, later] = self.accesses.map(|touch| {
             let access = &accesses[touch.access as usize];
             let site = &module.sites[access.site];
@@ -260,7 +308,8 @@ impl Dependence {
             let place = access.place.as_deref().unwrap_or("memory");
             let found = words.find(place).map(|start| start..start + place.len());
             let marked = found.unwrap_or(words.len() - words.trim_start().len()..words.len());
-            let [start, end] = [marked.start, marked.end].map(|it| file.start + (line.start + it) as u32);
+            let [start, end] =
+                [marked.start, marked.end].map(|it| file.start + (line.start + it) as u32);
             let span = Span {
                 start,
                 end,

@@ -19,11 +19,16 @@ impl Finder<'_> {
     /// Changes the shape and the accesses, if all are plain subscripts and some step by a row.
     pub(super) fn take_as_rows(&mut self, capture: CaptureId, shape: &mut Shape) -> Vec<Flat> {
         let symbols = &self.symbols;
-        let own = self.accesses.iter_mut().filter(|it| self.nest.capture_of(it) == capture);
+        let own = self
+            .accesses
+            .iter_mut()
+            .filter(|it| self.nest.capture_of(it) == capture);
         let own: Vec<_> = own.collect();
         let slopes = own.iter().flat_map(|access| {
             let subscript = &access.subscripts[0];
-            let counters = subscript.factors().filter(|&it| symbols.varying(it).is_some());
+            let counters = subscript
+                .factors()
+                .filter(|&it| symbols.varying(it).is_some());
             counters.filter_map(|counter| Some(steepness(&subscript.split(counter)?.1, symbols)))
         });
         let row = slopes

@@ -8,8 +8,14 @@ use crate::survey::Surveyed;
 impl Finder<'_> {
     pub(super) fn check(&mut self, block: &Block) -> Surveyed<()> {
         let capture = block.capture;
-        let widths = block.spans.iter().flat_map(|span| [span.width(), span.widest()]);
-        if !Vec::from_iter(widths).into_iter().all(|width| self.symbols.require(width + -1)) {
+        let widths = block
+            .spans
+            .iter()
+            .flat_map(|span| [span.width(), span.widest()]);
+        if !Vec::from_iter(widths)
+            .into_iter()
+            .all(|width| self.symbols.require(width + -1))
+        {
             return self.refuse(capture, "it never reaches ARRAY");
         }
         if block.fence > 0 && self.keeps_shape(block) {
@@ -19,7 +25,10 @@ impl Finder<'_> {
             return self.refuse(capture, "it reaches outside ARRAY");
         }
         if block.is_written && !(0..self.cuts.len()).all(|cut| self.parts(block, cut)) {
-            return self.refuse(capture, "its iterations do not each write a part of ARRAY of their own");
+            return self.refuse(
+                capture,
+                "its iterations do not each write a part of ARRAY of their own",
+            );
         }
         Ok(())
     }
@@ -33,10 +42,14 @@ impl Finder<'_> {
     fn holds_rows(&mut self, block: &Block) -> bool {
         let declared = self.nest.captures[block.capture].shape.as_ref();
         let size = declared.and_then(|shape| Some(shape.stride(0) * shape.lengths[0].as_ref()?));
-        let ([first, last], row) = (block.reach(), block.shape.lengths[1].clone().unwrap_or_default());
+        let ([first, last], row) = (
+            block.reach(),
+            block.shape.lengths[1].clone().unwrap_or_default(),
+        );
         self.symbols.require(row.clone() + -1)
             && (!block.is_written || self.symbols.expect(row - &block.spans[1].widest()))
-            && size.is_none_or(|size| self.symbols.expect(first) && self.symbols.expect(size - &last))
+            && size
+                .is_none_or(|size| self.symbols.expect(first) && self.symbols.expect(size - &last))
     }
 
     /// Whether some dimension keeps the iterations of a cut loop apart, so that a block can be
@@ -52,7 +65,8 @@ impl Finder<'_> {
 
     /// Whether the program itself touches the block's first and last rows.
     fn is_attained(&self, block: &Block) -> bool {
-        self.accesses_of(block).all(|it| it.attained) && !(self.is_flat(block) && self.has_corners(block))
+        self.accesses_of(block).all(|it| it.attained)
+            && !(self.is_flat(block) && self.has_corners(block))
     }
 
     fn has_corners(&self, block: &Block) -> bool {
@@ -66,13 +80,20 @@ impl Finder<'_> {
             let declared = self.nest.captures[block.capture].shape.as_ref();
             declared.is_some_and(|shape| shape.lengths[0].is_none()) && !self.is_attained(block)
         };
-        (0..blocks.len()).filter(|&it| is_unsure(&blocks[it])).collect()
+        (0..blocks.len())
+            .filter(|&it| is_unsure(&blocks[it]))
+            .collect()
     }
 
     /// Iterations are independent, so an alias does harm only if one of them reads what it has
     /// written under another name, or if two blocks that are written back overlap.
     pub(super) fn suspects(&self, blocks: &[Block]) -> Vec<[usize; 2]> {
-        let is_unaliased = |block: &Block| block.mentions.iter().all(|&it| self.nest.mentions[it].is_unaliased);
+        let is_unaliased = |block: &Block| {
+            block
+                .mentions
+                .iter()
+                .all(|&it| self.nest.mentions[it].is_unaliased)
+        };
         let is_safe = |written: &Block, other: &Block| {
             let is_exact = !other.is_written || [written, other].iter().all(|it| !it.is_fetched);
             written.capture == other.capture

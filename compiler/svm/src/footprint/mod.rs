@@ -55,7 +55,12 @@ struct Finder<'a> {
 }
 
 /// `cuts` are indices of axes. With `as_rows`, flat arrays are taken as rows where they can be.
-pub fn footprint(nest: &Nest, symbols: &Symbols, cuts: &[usize], as_rows: bool) -> Surveyed<Footprint> {
+pub fn footprint(
+    nest: &Nest,
+    symbols: &Symbols,
+    cuts: &[usize],
+    as_rows: bool,
+) -> Surveyed<Footprint> {
     let mut finder = Finder {
         nest,
         cuts: cuts.iter().map(|&axis| nest.axes[axis].symbol).collect(),
@@ -66,7 +71,12 @@ pub fn footprint(nest: &Nest, symbols: &Symbols, cuts: &[usize], as_rows: bool) 
     let (mut blocks, mut flats) = (Vec::new(), Vec::new());
     for (capture, data) in &nest.captures {
         if let Some(mut shape) = data.shape.clone() {
-            flats.extend(as_rows.then(|| finder.take_as_rows(capture, &mut shape)).into_iter().flatten());
+            flats.extend(
+                as_rows
+                    .then(|| finder.take_as_rows(capture, &mut shape))
+                    .into_iter()
+                    .flatten(),
+            );
             blocks.append(&mut finder.blocks_of(capture, &shape)?);
         }
     }
@@ -91,14 +101,17 @@ impl Block {
         [0, 1].map(|side| {
             let start = Form::from(side as i32 * self.shape.element_bytes as i32);
             let spans = self.spans.iter().enumerate();
-            spans.fold(start, |bytes, (it, span)| self.shape.stride(it) * &span.limits[side] + &bytes)
+            spans.fold(start, |bytes, (it, span)| {
+                self.shape.stride(it) * &span.limits[side] + &bytes
+            })
         })
     }
 
     /// The outermost dimension of which a stretch is contiguous in main memory.
     pub fn contiguous_from(&self) -> usize {
         let last = self.spans.len() - 1;
-        let is_whole = |&it: &usize| self.fence == 0 && self.spans[it].is_whole(&self.shape.lengths[it]);
+        let is_whole =
+            |&it: &usize| self.fence == 0 && self.spans[it].is_whole(&self.shape.lengths[it]);
         last - (1..=last).rev().take_while(is_whole).count()
     }
 
@@ -112,7 +125,10 @@ impl Block {
 
 impl Finder<'_> {
     fn refuse<T>(&self, capture: CaptureId, why: &str) -> Surveyed<T> {
-        Err(Refusal(why.replace("ARRAY", &format!("`{}`", self.nest.captures[capture].text))))
+        Err(Refusal(why.replace(
+            "ARRAY",
+            &format!("`{}`", self.nest.captures[capture].text),
+        )))
     }
 
     fn accesses_of<'b>(&'b self, block: &'b Block) -> impl Iterator<Item = &'b Access> + Clone {
@@ -121,14 +137,20 @@ impl Finder<'_> {
 
     fn blocks_of(&mut self, capture: CaptureId, shape: &Shape) -> Surveyed<Vec<Block>> {
         let mut blocks: Vec<Block> = Vec::new();
-        for (mention, _) in self.nest.mentions.iter().filter(|it| it.1.capture == capture) {
+        for (mention, _) in self
+            .nest
+            .mentions
+            .iter()
+            .filter(|it| it.1.capture == capture)
+        {
             if !blocks.iter().any(|block| block.mentions.contains(&mention)) {
                 blocks.push(self.block_around(mention, shape)?);
             }
         }
         let mut settled: Vec<Block> = Vec::new();
         while let Some(block) = blocks.pop() {
-            let merged = (0..settled.len()).find_map(|it| Some((it, self.merger(&settled[it], &block)?)));
+            let merged =
+                (0..settled.len()).find_map(|it| Some((it, self.merger(&settled[it], &block)?)));
             match merged {
                 Some((index, merged)) => {
                     settled.remove(index);
@@ -155,7 +177,12 @@ impl Finder<'_> {
         for index in 0..self.accesses.len() {
             if mentions.contains(&self.accesses[index].mention) {
                 let (spans, beyond) = self.spans(index, shape)?;
-let row = shape.lengths.last().cloned().flatten().and_then(|it| it.constant());
+                let row = shape
+                    .lengths
+                    .last()
+                    .cloned()
+                    .flatten()
+                    .and_then(|it| it.constant());
                 let block = Block {
                     capture,
                     mentions: mentions.clone(),
@@ -164,15 +191,21 @@ let row = shape.lengths.last().cloned().flatten().and_then(|it| it.constant());
                     spans,
                     is_written: self.accesses[index].writes,
                     is_fetched: true,
-fence: beyond.map_or(0, |it| row.map_or(1, |row| it.div_ceil(row.max(1) as u32)).clamp(1, WIDEST_FENCE)),
-leaves_row: beyond > Some(0),
+                    fence: beyond.map_or(0, |it| {
+                        row.map_or(1, |row| it.div_ceil(row.max(1) as u32))
+                            .clamp(1, WIDEST_FENCE)
+                    }),
+                    leaves_row: beyond > Some(0),
                 };
                 whole = Some(whole.map_or(block.clone(), |whole| self.merge(&whole, &block)));
             }
         }
         match whole {
             Some(block) => Ok(self.widened(block)),
-            None => self.refuse(capture, "it uses the address of ARRAY, and nothing that is there"),
+            None => self.refuse(
+                capture,
+                "it uses the address of ARRAY, and nothing that is there",
+            ),
         }
     }
 
@@ -184,7 +217,7 @@ leaves_row: beyond > Some(0),
             spans: spans.map(|(x, y)| x.hull(y, &mut self.symbols)).collect(),
             is_written: one.is_written || other.is_written,
             fence: one.fence.max(other.fence),
-leaves_row: one.leaves_row || other.leaves_row,
+            leaves_row: one.leaves_row || other.leaves_row,
             ..one.clone()
         };
         self.widened(merged)
@@ -212,17 +245,27 @@ leaves_row: one.leaves_row || other.leaves_row,
     }
 
     fn keeps_shape(&self, block: &Block) -> bool {
-        block.mentions.iter().any(|&it| self.nest.mentions[it].keeps_shape)
+        block
+            .mentions
+            .iter()
+            .any(|&it| self.nest.mentions[it].keeps_shape)
     }
 
     /// The two as one block, if that is needed or saves room.
     fn merger(&mut self, one: &Block, other: &Block) -> Option<Block> {
         let merged = self.merge(one, other);
         let size = |block: &Block| -> f64 {
-            let widths = block.spans.iter().map(|span| span.likely_width(&self.symbols));
+            let widths = block
+                .spans
+                .iter()
+                .map(|span| span.likely_width(&self.symbols));
             widths.product()
         };
-        let (written, read) = if one.is_written { (one, other) } else { (other, one) };
+        let (written, read) = if one.is_written {
+            (one, other)
+        } else {
+            (other, one)
+        };
         let is_wanted = match (written.is_written, read.is_written) {
             (false, _) => size(&merged) <= size(one) + size(other),
             (true, true) => true,
@@ -244,12 +287,20 @@ leaves_row: one.leaves_row || other.leaves_row,
     /// Whether no iteration touches one element through both.
     fn never_meet(&mut self, one: &Block, other: &Block) -> bool {
         let axes: Vec<_> = self.nest.axes.iter().map(|axis| axis.symbol).collect();
-        let mut pairs = one.accesses.iter().flat_map(|x| other.accesses.iter().map(move |y| [x, y]));
+        let mut pairs = one
+            .accesses
+            .iter()
+            .flat_map(|x| other.accesses.iter().map(move |y| [x, y]));
         pairs.all(|pair| {
             let [x, y] = pair.map(|&access| &self.nest.accesses[access].subscripts);
             x.iter().zip(y).any(|(x, y)| {
-                let is_steady = [x, y].iter().all(|it| self.symbols.latest(it, &axes).is_none());
-                let [low, high] = self.symbols.bounds(&(x.clone() - y), &[]).map(|it| it?.constant());
+                let is_steady = [x, y]
+                    .iter()
+                    .all(|it| self.symbols.latest(it, &axes).is_none());
+                let [low, high] = self
+                    .symbols
+                    .bounds(&(x.clone() - y), &[])
+                    .map(|it| it?.constant());
                 is_steady && (low > Some(0) || high.is_some_and(|high| high < 0))
             })
         })
@@ -258,7 +309,11 @@ leaves_row: one.leaves_row || other.leaves_row,
     /// Whether every step sets all of the block, and needs nothing that it held.
     fn is_overwritten(&mut self, block: &Block) -> bool {
         let is_fresh = !self.accesses_of(block).any(|it| it.needs_old) && block.fence == 0;
-        let mut writes = self.nest.always_written.iter().filter(|it| block.accesses.contains(it));
+        let mut writes = self
+            .nest
+            .always_written
+            .iter()
+            .filter(|it| block.accesses.contains(it));
         is_fresh && writes.any(|&write| self.fills(write, block))
     }
 }

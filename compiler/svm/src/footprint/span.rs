@@ -87,7 +87,11 @@ pub fn steepness(slope: &Form, symbols: &Symbols) -> Form {
 
 impl Finder<'_> {
     /// An access's span in each dimension. If it may leave its row, also how far it surely goes.
-    pub(super) fn spans(&mut self, index: usize, shape: &Shape) -> Surveyed<(Vec<Span>, Option<u32>)> {
+    pub(super) fn spans(
+        &mut self,
+        index: usize,
+        shape: &Shape,
+    ) -> Surveyed<(Vec<Span>, Option<u32>)> {
         let (access, mut beyond_row) = (self.accesses[index].clone(), None);
         let mut spans = Vec::new();
         for (dimension, subscript) in access.subscripts.iter().enumerate() {
@@ -98,7 +102,8 @@ impl Finder<'_> {
                     if dimension > 0 && dimension + 1 == shape.lengths.len() {
                         beyond_row = beyond;
                     } else if beyond > Some(0) {
-                        return self.refuse(self.nest.capture_of(&access), "it reaches outside ARRAY");
+                        return self
+                            .refuse(self.nest.capture_of(&access), "it reaches outside ARRAY");
                     }
                     limits
                 }
@@ -120,11 +125,18 @@ impl Finder<'_> {
     }
 
     /// Limits that lie within a dimension. If the subscript may not, also how far out it surely goes.
-    fn within(&mut self, access: &Access, bounds: [Option<Form>; 2], length: &Form) -> ([Form; 2], Option<u32>) {
+    fn within(
+        &mut self,
+        access: &Access,
+        bounds: [Option<Form>; 2],
+        length: &Form,
+    ) -> ([Form; 2], Option<u32>) {
         let (mut limits, mut beyond) = ([Form::default(), length.clone() + -1], None);
         let may_leave_row = access.from_row && access.subscripts.len() > 1;
         for ((limit, bound), inwards) in limits.iter_mut().zip(bounds).zip([1, -1]) {
-            let room = bound.as_ref().map(|bound| (bound.clone() - limit) * inwards);
+            let room = bound
+                .as_ref()
+                .map(|bound| (bound.clone() - limit) * inwards);
             let known = room.as_ref().and_then(Form::constant);
             let is_inside = room.is_some_and(|room| match known {
                 Some(room) => room >= 0,
@@ -134,7 +146,13 @@ impl Finder<'_> {
             });
             match bound.filter(|_| is_inside) {
                 Some(bound) => *limit = bound,
-                None => beyond = beyond.max(Some(known.filter(|_| access.attained).map_or(0, i32::unsigned_abs))),
+                None => {
+                    beyond = beyond.max(Some(
+                        known
+                            .filter(|_| access.attained)
+                            .map_or(0, i32::unsigned_abs),
+                    ))
+                }
             }
         }
         (limits, beyond)
@@ -147,7 +165,9 @@ impl Finder<'_> {
             self.symbols.upper(subscript, facts, &self.cuts),
         ];
         let followed = bounds.iter().flatten();
-        let followed: BTreeSet<_> = followed.map(|it| terms_with(it, |id| self.cuts.contains(&id))).collect();
+        let followed: BTreeSet<_> = followed
+            .map(|it| terms_with(it, |id| self.cuts.contains(&id)))
+            .collect();
         let mut spans: Vec<Span> = followed
             .iter()
             .filter(|it| **it != Form::default())
@@ -155,14 +175,24 @@ impl Finder<'_> {
             .collect();
         spans.push(Span::fixed(limits, self.cuts.len()));
         let width = |span: &Span| match span.moves() {
-            true => span.likely_width(&self.symbols).min(self.symbols.typical(&span.width()) * LIKELY_STEP),
+            true => span
+                .likely_width(&self.symbols)
+                .min(self.symbols.typical(&span.width()) * LIKELY_STEP),
             false => self.symbols.typical(&span.width()),
         };
-        let narrowest = spans.into_iter().min_by(|x, y| width(x).total_cmp(&width(y)));
+        let narrowest = spans
+            .into_iter()
+            .min_by(|x, y| width(x).total_cmp(&width(y)));
         narrowest.expect("one span follows nothing")
     }
 
-    fn moving(&mut self, subscript: &Form, facts: &[Form], followed: &Form, limits: &[Form; 2]) -> Option<Span> {
+    fn moving(
+        &mut self,
+        subscript: &Form,
+        facts: &[Form],
+        followed: &Form,
+        limits: &[Form; 2],
+    ) -> Option<Span> {
         let symbols = &mut self.symbols;
         let slopes = self.cuts.iter().map(|&cut| {
             let slope = followed.split(cut).filter(|it| symbols.is_fixed(&it.1))?.1;
@@ -171,7 +201,9 @@ impl Finder<'_> {
         let slopes = slopes.collect::<Option<_>>()?;
         let [low, high] = symbols.bounds(&(subscript.clone() - followed), facts);
         let (ends, reach) = ([low?, high?], symbols.bounds(followed, &[]));
-        let is_clipped = [0, 1].map(|side| reach[side].clone().map(|it| it + &ends[side]).as_ref() != Some(&limits[side]));
+        let is_clipped = [0, 1].map(|side| {
+            reach[side].clone().map(|it| it + &ends[side]).as_ref() != Some(&limits[side])
+        });
         let span = Span {
             slopes,
             ends,
@@ -191,19 +223,26 @@ impl Finder<'_> {
         spans == block.spans
             && spans.iter().all(|span| span.is_clipped == [false; 2])
             && subscripts.iter().zip(&spans).all(|(subscript, span)| {
-                let varying = subscript.factors().filter(|&it| self.symbols.varying(it).is_some());
+                let varying = subscript
+                    .factors()
+                    .filter(|&it| self.symbols.varying(it).is_some());
                 let mut counters: Vec<_> = varying.collect();
-                let (mut covered, is_own) = (Form::from(1), counters.iter().all(|&it| used.insert(it)));
+                let (mut covered, is_own) =
+                    (Form::from(1), counters.iter().all(|&it| used.insert(it)));
                 // Each counter must step by just what those before it cover, and a cut one comes last.
                 while let Some(next) = counters.iter().position(|&counter| {
-                    let slope = subscript.split(counter).map(|it| steepness(&it.1, &self.symbols));
-                    slope == Some(covered.clone()) && (counters.len() == 1 || !self.cuts.contains(&counter))
+                    let slope = subscript
+                        .split(counter)
+                        .map(|it| steepness(&it.1, &self.symbols));
+                    slope == Some(covered.clone())
+                        && (counters.len() == 1 || !self.cuts.contains(&counter))
                 }) {
                     let counter = counters.remove(next);
                     let Some(varying) = self.symbols.varying(counter).filter(|it| it.counts) else {
                         return false;
                     };
-                    let [low, high] = [&varying.low, &varying.high].map(|it| it.clone().unwrap_or_default());
+                    let [low, high] =
+                        [&varying.low, &varying.high].map(|it| it.clone().unwrap_or_default());
                     if !self.cuts.contains(&counter) {
                         covered = covered * &(high - &low + 1);
                     }

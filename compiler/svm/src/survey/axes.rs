@@ -21,7 +21,8 @@ impl<'a> Survey<'a> {
     /// Gives the innermost loop that is an axis.
     pub(super) fn axes(&mut self) -> Surveyed<Doloop<'a>> {
         let mut doloop = self.nest.doloop;
-        let unread = || Refusal("its header is not a counter that steps evenly to a fixed bound".into());
+        let unread =
+            || Refusal("its header is not a counter that steps evenly to a fixed bound".into());
         let axis = self.axis(doloop)?.ok_or_else(unread)?;
         self.nest.axes.push(axis);
         while let Some(inner) = doloop.inner().filter(|_| self.nest.axes.len() < MOST_AXES) {
@@ -56,24 +57,39 @@ impl<'a> Survey<'a> {
         };
         let variable = &text.program.locals[counter];
         let is_plain = operator.compares()
-            && variable.ty.arithmetic().is_some_and(|num| is_word(num) && num.bytes() == 4)
+            && variable
+                .ty
+                .arithmetic()
+                .is_some_and(|num| is_word(num) && num.bytes() == 4)
             && !variable.address_taken
             && !text.assigned_in(statement.body_at).contains(&counter)
             && text.assigned_in(exprs[step].at).into_iter().eq([counter])
-            && !text.has_token(exprs[step].at, &[Kind::Comma, Kind::LeftBracket, Kind::LeftParen]);
-        (is_plain && text.is_pure(exprs[first].at) && text.is_pure(exprs[test].at)).then_some(Header {
-            counter,
-            first,
-            test: (operator, [left, right]),
-            step,
-        })
+            && !text.has_token(
+                exprs[step].at,
+                &[Kind::Comma, Kind::LeftBracket, Kind::LeftParen],
+            );
+        (is_plain && text.is_pure(exprs[first].at) && text.is_pure(exprs[test].at)).then_some(
+            Header {
+                counter,
+                first,
+                test: (operator, [left, right]),
+                step,
+            },
+        )
     }
 
     /// The value of a bound, if it is the same throughout the nest. One that reads an array or
     /// chooses is left to the master.
     fn fixed(&mut self, expr: ExprId) -> Surveyed<Option<Form>> {
-        let (ty, at) = (self.text.program.exprs[expr].ty, self.text.program.exprs[expr].at);
-        let is_outer = self.text.mentioned_in(at).into_iter().all(|it| self.is_outer(it));
+        let (ty, at) = (
+            self.text.program.exprs[expr].ty,
+            self.text.program.exprs[expr].at,
+        );
+        let is_outer = self
+            .text
+            .mentioned_in(at)
+            .into_iter()
+            .all(|it| self.is_outer(it));
         if !is_outer || !ty.arithmetic().is_some_and(is_word) {
             return Ok(None);
         }
@@ -96,7 +112,8 @@ impl<'a> Survey<'a> {
         };
         let symbol = self.nest.symbols.next();
         let unknown = self.nest.symbols.unknown();
-        let (Some(first), Some(step)) = (self.fixed(header.first)?, self.step(&header, &unknown)?) else {
+        let (Some(first), Some(step)) = (self.fixed(header.first)?, self.step(&header, &unknown)?)
+        else {
             return Ok(None);
         };
         let (low, value) = match step {
@@ -109,11 +126,16 @@ impl<'a> Survey<'a> {
             ..Varying::default()
         };
         self.nest.symbols.redefine(symbol, varying.clone());
-        self.state.variables.insert(header.counter, Value::Number(value.clone()));
+        self.state
+            .variables
+            .insert(header.counter, Value::Number(value.clone()));
         let Some(fact) = self.test(&header, symbol)? else {
             return Ok(None);
         };
-        let Some((room, fall)) = fact.split(symbol).and_then(|(room, fall)| Some((room, -fall.constant()?))) else {
+        let Some((room, fall)) = fact
+            .split(symbol)
+            .and_then(|(room, fall)| Some((room, -fall.constant()?)))
+        else {
             return Ok(None);
         };
         let symbols = &mut self.nest.symbols;
@@ -136,7 +158,9 @@ impl<'a> Survey<'a> {
     }
 
     fn step(&mut self, header: &Header, start: &Form) -> Surveyed<Option<i32>> {
-        self.state.variables.insert(header.counter, Value::Number(start.clone()));
+        self.state
+            .variables
+            .insert(header.counter, Value::Number(start.clone()));
         self.value(header.step)?;
         Ok(match self.state.variables.remove(&header.counter) {
             Some(Value::Number(end)) => (end - start).constant().filter(|&step| step != 0),
@@ -145,7 +169,11 @@ impl<'a> Survey<'a> {
     }
 
     /// The one fact that the test gives. It stays known within the body.
-    fn test(&mut self, header: &Header, symbol: crate::symbols::SymbolId) -> Surveyed<Option<Form>> {
+    fn test(
+        &mut self,
+        header: &Header,
+        symbol: crate::symbols::SymbolId,
+    ) -> Surveyed<Option<Form>> {
         let (operator, sides) = header.test;
         let mut forms = Vec::new();
         for side in sides {
@@ -161,7 +189,10 @@ impl<'a> Survey<'a> {
             });
         }
         let ty = self.text.program.exprs[sides[0]].ty;
-        let (is_signed, known) = (ty.scalar().is_some_and(|it| it.is_signed()), self.state.facts.len());
+        let (is_signed, known) = (
+            ty.scalar().is_some_and(|it| it.is_signed()),
+            self.state.facts.len(),
+        );
         self.compare(operator, forms.try_into().ok(), is_signed, Some(symbol));
         Ok(match &self.state.facts[known..] {
             [fact] => Some(fact.clone()),

@@ -10,7 +10,13 @@ impl Survey<'_> {
         self.callers.last().is_some_and(|&it| self.is_library(it))
     }
 
-    pub(super) fn call(&mut self, callee: ExprId, arguments: &[ExprId], ty: Type, at: Extent) -> Surveyed<Value> {
+    pub(super) fn call(
+        &mut self,
+        callee: ExprId,
+        arguments: &[ExprId],
+        ty: Type,
+        at: Extent,
+    ) -> Surveyed<Value> {
         let program = self.text.program;
         let Some(function) = program.named_function(callee).map(|it| program.resolve(it)) else {
             return self.refuse(at, "calls through a pointer");
@@ -21,10 +27,16 @@ impl Survey<'_> {
             Body::Defined(definition) if !program.signature(function).variadic => {
                 self.nest.calls.push((at, function));
                 let result = self.follow(function, definition, values, at)?;
-                return Ok(if result == Value::Other { self.any(ty) } else { result });
+                return Ok(if result == Value::Other {
+                    self.any(ty)
+                } else {
+                    result
+                });
             }
             Body::Intrinsic(Intrinsic::Unary(_)) => self.machine.float_latency,
-            Body::Intrinsic(Intrinsic::Service(service)) if service.is_pure() => self.machine.syscall_latency,
+            Body::Intrinsic(Intrinsic::Service(service)) if service.is_pure() => {
+                self.machine.syscall_latency
+            }
             // A failed assertion ends the run from any processor.
             Body::Intrinsic(Intrinsic::Service(Service::Abort)) => 0,
             _ => return self.refuse(at, "is a call that only the master can make"),
@@ -43,7 +55,10 @@ impl Survey<'_> {
     ) -> Surveyed<Value> {
         let open = self.callers.iter().filter(|&&it| it == function).count();
         if open > 0 {
-            if values.iter().any(|value| matches!(value, Value::Pointer(_))) {
+            if values
+                .iter()
+                .any(|value| matches!(value, Value::Pointer(_)))
+            {
                 return self.refuse(at, "hands an array down a recursion");
             }
             values.iter_mut().for_each(|value| *value = Value::Other);

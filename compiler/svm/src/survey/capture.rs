@@ -46,7 +46,6 @@ pub struct Shape {
 pub struct Mention {
     pub capture: CaptureId,
     pub at: Extent,
-    pub in_callee: bool,
     /// Whether it is promised to have no alias.
     pub is_unaliased: bool,
     /// Whether a pointer to its rows is handed on, so that they must keep their length.
@@ -59,7 +58,9 @@ impl Shape {
     /// The bytes from one index of a dimension to the next.
     pub fn stride(&self, dimension: usize) -> Form {
         let inner = self.lengths[dimension + 1..].iter().flatten();
-        inner.fold((self.element_bytes as i32).into(), |bytes: Form, length| bytes * length)
+        inner.fold((self.element_bytes as i32).into(), |bytes: Form, length| {
+            bytes * length
+        })
     }
 }
 
@@ -74,13 +75,18 @@ pub struct Path {
 impl Survey<'_> {
     pub(super) fn is_outer(&self, local: LocalId) -> bool {
         let (nest, declared) = (&self.nest, self.text.program.locals[local].at.first);
-        self.callers.is_empty() && !holds(nest.doloop.at(), declared) && !nest.private.contains(&local)
+        self.callers.is_empty()
+            && !holds(nest.doloop.at(), declared)
+            && !nest.private.contains(&local)
     }
 
     /// Whether the object is the program's own, and was declared outside the nest and its callees.
     fn is_shared(&self, object: ObjectId) -> bool {
         let object = &self.text.program.objects[object];
-        let callees = self.callers.iter().filter_map(|&it| self.text.definition(it));
+        let callees = self
+            .callers
+            .iter()
+            .filter_map(|&it| self.text.definition(it));
         let mut inside = callees.map(extent_of).chain([self.nest.doloop.at()]);
         object.state < ObjectState::Literal
             && object.at.first < self.text.end
@@ -132,16 +138,18 @@ impl Survey<'_> {
             _ => None,
         };
         if let Some((bits, num)) = known.zip(ty.arithmetic().filter(|&num| is_word(num))) {
-            self.nest.literals.extend(path.is_local.then_some((at, bits, num)));
+            self.nest
+                .literals
+                .extend(path.is_local.then_some((at, bits, num)));
             return Ok(Place::Fixed(Value::Number((bits as i32).into())));
         }
         let capture = self.capture(id, path)?;
         let mention = self.mention(capture, id);
         let pointer = |subscripts| Value::Pointer(Pointer::new(mention, subscripts));
         Ok(match ty.shape {
-            syntax::Shape::Num(num) if is_word(num) => {
-                Place::Fixed(Value::Number(self.nest.symbols.intern(Symbol::Captured(capture))))
-            }
+            syntax::Shape::Num(num) if is_word(num) => Place::Fixed(Value::Number(
+                self.nest.symbols.intern(Symbol::Captured(capture)),
+            )),
             syntax::Shape::Num(_) => Place::Fixed(Value::Other),
             syntax::Shape::Pointer(_) => Place::Fixed(pointer(vec![Form::default()])),
             syntax::Shape::Array(..) => Place::Memory(pointer(Vec::new()), None),
@@ -150,18 +158,27 @@ impl Survey<'_> {
     }
 
     fn capture(&mut self, id: ExprId, path: Path) -> Surveyed<CaptureId> {
-        let (ty, at) = (self.text.program.exprs[id].ty, self.text.program.exprs[id].at);
+        let (ty, at) = (
+            self.text.program.exprs[id].ty,
+            self.text.program.exprs[id].at,
+        );
         let text = self.text.spell(at);
         if let Some(known) = self.find(&text, path.is_local) {
             return Ok(known);
         }
         if path.through_pointer && !self.is_certain() {
-            return self.refuse(at, "goes through a pointer that some iterations may not use");
+            return self.refuse(
+                at,
+                "goes through a pointer that some iterations may not use",
+            );
         }
         if ty.qualifiers.volatile {
             return self.refuse(at, "is volatile");
         }
-        let shape = ty.arithmetic().is_none().then(|| self.shape(&text, ty, path, at));
+        let shape = ty
+            .arithmetic()
+            .is_none()
+            .then(|| self.shape(&text, ty, path, at));
         Ok(self.nest.captures.push(Capture {
             text,
             is_local: path.is_local,
@@ -194,7 +211,11 @@ impl Survey<'_> {
         let types = &self.text.program.types;
         let (mut element, mut lengths, mut part) = match ty.shape {
             syntax::Shape::Array(..) => (ty, Vec::new(), text.to_owned()),
-            syntax::Shape::Pointer(_) => (types.target(ty).unwrap_or(ty), vec![None], format!("{text}[0]")),
+            syntax::Shape::Pointer(_) => (
+                types.target(ty).unwrap_or(ty),
+                vec![None],
+                format!("{text}[0]"),
+            ),
             _ => (ty, vec![Some(1.into())], text.to_owned()),
         };
         while let Some((inner, length)) = types.elements(element) {
@@ -214,7 +235,10 @@ impl Survey<'_> {
             (element, part) = (inner, part + "[0]");
         }
         self.check_type(element, at)?;
-        match types.size(element).filter(|&size| size > 0 && !element.qualifiers.volatile) {
+        match types
+            .size(element)
+            .filter(|&size| size > 0 && !element.qualifiers.volatile)
+        {
             Some(element_bytes) => Ok(Shape {
                 lengths,
                 element,
@@ -250,11 +274,11 @@ impl Survey<'_> {
         let mut known = self.nest.mentions.iter();
         let known = known.find_map(|(id, it)| (it.at.first == expr.at.first).then_some(id));
         known.unwrap_or_else(|| {
-            let is_bracket = |ahead: usize| self.text.kind(expr.at.last + ahead) == syntax::Kind::LeftBracket;
+            let is_bracket =
+                |ahead: usize| self.text.kind(expr.at.last + ahead) == syntax::Kind::LeftBracket;
             self.nest.mentions.push(Mention {
                 capture,
                 at: expr.at,
-                in_callee: !self.callers.is_empty(),
                 is_unaliased: expr.ty.qualifiers.restrict || is_bracket(1) && is_bracket(2),
                 keeps_shape: false,
                 ties: Vec::new(),

@@ -36,7 +36,10 @@ impl Survey<'_> {
             }
             ExprKind::Binary(operator, left, right) if operator.compares() => {
                 self.spend(1.0);
-                let is_signed = program.exprs[left].ty.scalar().is_some_and(|it| it.is_signed());
+                let is_signed = program.exprs[left]
+                    .ty
+                    .scalar()
+                    .is_some_and(|it| it.is_signed());
                 let (sides, is_signed) = match self.distance(left, right)? {
                     Some(distance) => (distance.map(|it| [it, Form::default()]), true),
                     None => (self.numbers(left, right)?, is_signed),
@@ -82,7 +85,12 @@ impl Survey<'_> {
         };
         let (symbols, facts) = (&mut self.nest.symbols, &self.state.facts);
         let is_order = !matches!(operator, Kind::Equal | Kind::NotEqual);
-        if is_order && !is_signed && ![&left, &right].iter().all(|it| symbols.is_not_negative(it, facts)) {
+        if is_order
+            && !is_signed
+            && ![&left, &right]
+                .iter()
+                .all(|it| symbols.is_not_negative(it, facts))
+        {
             return fails;
         }
         let (excess, lack) = (left.clone() - &right, right - &left);
@@ -103,13 +111,17 @@ impl Survey<'_> {
     /// the side from which it nears zero, as long as it starts there.
     fn not_zero(&mut self, number: Form, counter: Option<SymbolId>) -> Vec<Form> {
         let (symbols, facts) = (&mut self.nest.symbols, &self.state.facts);
-        let mut sides = [number.clone() * -1, number].map(reduce_exactly).into_iter();
-        let side = sides.find(|side| match counter.and_then(|counter| Some((counter, side.split(counter)?))) {
-            Some((counter, (rest, slope))) if slope.constant() == Some(-1) => {
-                let low = symbols.varying(counter).and_then(|it| it.low.clone());
-                low.is_some_and(|low| symbols.is_not_negative(&(rest - &low), facts))
+        let mut sides = [number.clone() * -1, number]
+            .map(reduce_exactly)
+            .into_iter();
+        let side = sides.find(|side| {
+            match counter.and_then(|counter| Some((counter, side.split(counter)?))) {
+                Some((counter, (rest, slope))) if slope.constant() == Some(-1) => {
+                    let low = symbols.varying(counter).and_then(|it| it.low.clone());
+                    low.is_some_and(|low| symbols.is_not_negative(&(rest - &low), facts))
+                }
+                _ => symbols.lower(side, facts, &[]) == Some(Form::default()),
             }
-            _ => symbols.lower(side, facts, &[]) == Some(Form::default()),
         });
         Vec::from_iter(side.map(|side| side + -1))
     }
@@ -118,7 +130,11 @@ impl Survey<'_> {
 /// In lowest terms, if that does not move its zero.
 fn reduce_exactly(number: Form) -> Form {
     let (reduced, negated) = (reduce(number.clone()), reduce(number.clone() * -1));
-    if reduced == negated * -1 { reduced } else { number }
+    if reduced == negated * -1 {
+        reduced
+    } else {
+        number
+    }
 }
 
 /// Whether the operator gives a truth value.

@@ -7,7 +7,6 @@ use super::{Survey, Surveyed};
 use crate::symbols::{Form, LARGEST, Operation};
 use dilp_c::syntax::{ExprId, ExprKind, Extent, Kind, Num, Type, Update};
 
-
 impl Survey<'_> {
     pub(super) fn value(&mut self, expr: ExprId) -> Surveyed<Value> {
         self.deeper(|survey| survey.evaluate(expr))
@@ -38,13 +37,17 @@ impl Survey<'_> {
                 let value = self.value(operand)?;
                 self.operate(Kind::Minus, [Value::Number(Form::default()), value], ty, at)
             }
-            &ExprKind::Binary(Kind::Comma, left, right) => self.value(left).and_then(|_| self.value(right)),
+            &ExprKind::Binary(Kind::Comma, left, right) => {
+                self.value(left).and_then(|_| self.value(right))
+            }
             &ExprKind::Binary(operator, ..) if decides(operator) => {
                 let fails = self.branch(id, None)?;
                 self.join(fails);
                 Ok(self.any(Num::Bool.into()))
             }
-            &ExprKind::Binary(operator, left, right) => self.binary(operator, [left, right], ty, at),
+            &ExprKind::Binary(operator, left, right) => {
+                self.binary(operator, [left, right], ty, at)
+            }
             &ExprKind::Conditional(operands) => self.conditional(operands),
             &ExprKind::Assign { target, value } => {
                 let (place, value) = (self.place(target)?, self.value(value)?);
@@ -71,7 +74,8 @@ impl Survey<'_> {
     }
 
     fn update(&mut self, update: &Update, ty: Type, at: Extent) -> Surveyed<Value> {
-        let (place, operand): (Place, _) = (self.place(update.target)?, self.value(update.operand)?);
+        let (place, operand): (Place, _) =
+            (self.place(update.target)?, self.value(update.operand)?);
         let old = self.load(&place, update.target)?;
         let widened = self.convert(old.clone(), ty, update.working, at)?;
         let new = self.operate(update.operator, [widened, operand], update.working, at)?;
@@ -87,7 +91,9 @@ impl Survey<'_> {
         }
         let num = to.arithmetic();
         match value {
-            Value::Pointer(pointer) if to.is_pointer() => Ok(Value::Pointer(self.recast(pointer, from, to))),
+            Value::Pointer(pointer) if to.is_pointer() => {
+                Ok(Value::Pointer(self.recast(pointer, from, to)))
+            }
             Value::Private if to.is_pointer() => Ok(value),
             // The library looks at addresses only to align its work.
             Value::Pointer(_) if num.is_some_and(|it| it != Num::Bool) && !self.in_library() => {
@@ -111,7 +117,13 @@ impl Survey<'_> {
         bounds.map(|bound| bound?.constant())
     }
 
-    fn binary(&mut self, operator: Kind, [left, right]: [ExprId; 2], ty: Type, at: Extent) -> Surveyed<Value> {
+    fn binary(
+        &mut self,
+        operator: Kind,
+        [left, right]: [ExprId; 2],
+        ty: Type,
+        at: Extent,
+    ) -> Surveyed<Value> {
         if operator == Kind::Minus
             && let Some(distance) = self.distance(left, right)?
         {
@@ -121,7 +133,13 @@ impl Survey<'_> {
         self.operate(operator, operands, ty, at)
     }
 
-    fn operate(&mut self, operator: Kind, operands: [Value; 2], ty: Type, at: Extent) -> Surveyed<Value> {
+    fn operate(
+        &mut self,
+        operator: Kind,
+        operands: [Value; 2],
+        ty: Type,
+        at: Extent,
+    ) -> Surveyed<Value> {
         let num = ty.scalar().unwrap_or(Num::Int);
         let by_constant = matches!(&operands[1], Value::Number(form) if form.constant().is_some());
         let cycles = match operator {
@@ -132,11 +150,17 @@ impl Survey<'_> {
         };
         let result = match operands {
             [Value::Pointer(pointer), Value::Number(bytes)] => {
-                let bytes = if operator == Kind::Minus { bytes * -1 } else { bytes };
+                let bytes = if operator == Kind::Minus {
+                    bytes * -1
+                } else {
+                    bytes
+                };
                 return self.moved(pointer, &bytes, at).map(Value::Pointer);
             }
             [Value::Private, _] => return Ok(Value::Private),
-            [Value::Number(x), Value::Number(y)] => self.arithmetic(operator, x, y, num.is_signed()),
+            [Value::Number(x), Value::Number(y)] => {
+                self.arithmetic(operator, x, y, num.is_signed())
+            }
             _ => None,
         };
         let symbols = &self.nest.symbols;
@@ -173,7 +197,9 @@ impl Survey<'_> {
             _ => return None,
         };
         let symbols = &mut self.nest.symbols;
-        if symbols.is_fixed(&x) && (is_signed || symbols.expect(x.clone()) && symbols.expect(y.clone())) {
+        if symbols.is_fixed(&x)
+            && (is_signed || symbols.expect(x.clone()) && symbols.expect(y.clone()))
+        {
             return Some(symbols.derive(operation, x, y));
         }
         let [low, high] = self.confined(operation, &x, y, is_signed)?;
@@ -181,7 +207,13 @@ impl Survey<'_> {
     }
 
     /// The bounds of an operation on `x`, which varies, and `y`, which does not.
-    fn confined(&mut self, operation: Operation, x: &Form, y: Form, is_signed: bool) -> Option<[Form; 2]> {
+    fn confined(
+        &mut self,
+        operation: Operation,
+        x: &Form,
+        y: Form,
+        is_signed: bool,
+    ) -> Option<[Form; 2]> {
         let bounds = self.constant_bounds(x);
         let symbols = &mut self.nest.symbols;
         match (operation, y.constant(), bounds) {
@@ -189,12 +221,18 @@ impl Survey<'_> {
             (Operation::Remainder, ..) => {
                 let high = y + -1;
                 let is_positive = !is_signed || symbols.is_not_negative(x, &self.state.facts);
-                let low = if is_positive { Form::default() } else { high.clone() * -1 };
+                let low = if is_positive {
+                    Form::default()
+                } else {
+                    high.clone() * -1
+                };
                 symbols.expect(high.clone()).then_some([low, high])
             }
-            (Operation::Divide | Operation::ShiftRight, Some(1..), [Some(low @ 0..), Some(high)]) => {
-                Some([low, high].map(|end| symbols.derive(operation, end.into(), y.clone())))
-            }
+            (
+                Operation::Divide | Operation::ShiftRight,
+                Some(1..),
+                [Some(low @ 0..), Some(high)],
+            ) => Some([low, high].map(|end| symbols.derive(operation, end.into(), y.clone()))),
             (Operation::ShiftRight, Some(count @ 4..32), _) if !is_signed => {
                 Some([0, (u32::MAX >> count) as i32].map(Form::from))
             }

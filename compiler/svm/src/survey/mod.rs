@@ -115,7 +115,11 @@ struct Survey<'a> {
     depth: u32,
 }
 
-pub fn survey<'a>(text: &'a Text<'a>, doloop: Doloop<'a>, machine: &'a Machine) -> Surveyed<Nest<'a>> {
+pub fn survey<'a>(
+    text: &'a Text<'a>,
+    doloop: Doloop<'a>,
+    machine: &'a Machine,
+) -> Surveyed<Nest<'a>> {
     let assigned = text.assigned_in(doloop.at()).into_iter();
     let is_outer = |&local: &LocalId| !holds(doloop.at(), text.program.locals[local].at.first);
     let mut survey = Survey {
@@ -137,7 +141,9 @@ pub fn survey<'a>(text: &'a Text<'a>, doloop: Doloop<'a>, machine: &'a Machine) 
     survey.statement(&innermost.body)?;
     survey.arrive(Some(innermost.next));
     if !survey.jumps.is_empty() {
-        return Err(Refusal("a `break`, `return` or `goto` may end it early".into()));
+        return Err(Refusal(
+            "a `break`, `return` or `goto` may end it early".into(),
+        ));
     }
     survey.check_names()?;
     survey.nest.always_written = survey.state.written;
@@ -197,7 +203,9 @@ impl Survey<'_> {
     fn refuse<T>(&self, at: Extent, why: &str) -> Surveyed<T> {
         if let Some(&outermost) = self.callers.iter().find(|&&it| self.is_library(it)) {
             let name = &self.text.program.functions[outermost].name;
-            return Err(Refusal(format!("it calls `{name}`, which only the master can run")));
+            return Err(Refusal(format!(
+                "it calls `{name}`, which only the master can run"
+            )));
         }
         let (words, line) = (self.text.spell(at), self.text.line(at.first));
         let shown = &words[..words.floor_char_boundary(40)];
@@ -244,7 +252,8 @@ impl Survey<'_> {
         let inner = nest.doloop.statement.doloop.iter().flatten();
         let types: Vec<_> = inner.filter(|it| it.is_type).map(|it| it.name).collect();
         for token in nest.body.first..=nest.body.last {
-            if text.kind(token) == Kind::Typeof || types.contains(&text.program.tokens[token].text) {
+            if text.kind(token) == Kind::Typeof || types.contains(&text.program.tokens[token].text)
+            {
                 return self.refuse(Extent::of(token), "is a type that only this function knows");
             }
         }

@@ -47,7 +47,10 @@ impl Pointer {
 impl Survey<'_> {
     fn shape_of(&self, pointer: &Pointer) -> &Shape {
         let capture = &self.nest.captures[self.nest.mentions[pointer.mention].capture];
-        capture.shape.as_ref().expect("only arrays are pointed into")
+        capture
+            .shape
+            .as_ref()
+            .expect("only arrays are pointed into")
     }
 
     pub(super) fn place(&mut self, id: ExprId) -> Surveyed<Place> {
@@ -66,7 +69,9 @@ impl Survey<'_> {
                     false => self.refuse(expr.at, "keeps its value from one call to the next"),
                 }
             }
-            ExprKind::Literal(local, ref parts) => self.declare(local, Some(parts)).map(|()| private),
+            ExprKind::Literal(local, ref parts) => {
+                self.declare(local, Some(parts)).map(|()| private)
+            }
             ExprKind::Dereference(pointer) => {
                 let value = self.value(pointer)?;
                 let brackets = self.brackets(&value, expr.at);
@@ -75,9 +80,9 @@ impl Survey<'_> {
             ExprKind::Member { base, .. } => {
                 let mut place = self.deeper(|survey| survey.place(base))?;
                 if let Place::Variable(_) = place {
- return self.load(&place, base).map(|_| private);
-}
-if let Place::Memory(Value::Pointer(pointer), _) = &mut place
+                    return self.load(&place, base).map(|_| private);
+                }
+                if let Place::Memory(Value::Pointer(pointer), _) = &mut place
                     && pointer.part == Part::Whole
                 {
                     pointer.part = Part::Member;
@@ -90,7 +95,8 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
 
     fn is_in_memory(&self, local: LocalId) -> bool {
         let variable = &self.text.program.locals[local];
-        !self.nest.private.contains(&local) && (variable.address_taken || variable.ty.is_aggregate())
+        !self.nest.private.contains(&local)
+            && (variable.address_taken || variable.ty.is_aggregate())
     }
 
     /// The brackets of `a[...]`, where each counter in the subscript has a name that is in sight.
@@ -109,7 +115,9 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
             };
             let variables = self.state.variables.iter();
             let name = varying.holder.map(|holder| &program.locals[holder].name);
-            let seen = variables.rev().find(|it| Some(&program.locals[*it.0].name) == name);
+            let seen = variables
+                .rev()
+                .find(|it| Some(&program.locals[*it.0].name) == name);
             seen.is_some_and(|(_, value)| *value == Value::Number(Form::unknown(symbol)))
         };
         let is_plain = self.callers.is_empty()
@@ -117,26 +125,41 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
             && self.text.kind(brackets.first) == Kind::LeftBracket
             && closing(&program.tokens, brackets.first) == at.last
             && self.text.is_pure(brackets)
-            && !self.text.has_token(Extent { first: brackets.first + 2, ..brackets }, &[Kind::LeftBracket]);
-        (is_plain && pointer.subscripts.iter().flat_map(Form::factors).all(is_named)).then_some(brackets)
+            && !self.text.has_token(
+                Extent {
+                    first: brackets.first + 2,
+                    ..brackets
+                },
+                &[Kind::LeftBracket],
+            );
+        (is_plain
+            && pointer
+                .subscripts
+                .iter()
+                .flat_map(Form::factors)
+                .all(is_named))
+        .then_some(brackets)
     }
 
     /// `&place`, or an array as a pointer to its first element.
     pub(super) fn address(&mut self, place: ExprId, ty: Type) -> Surveyed<Value> {
         let program = self.text.program;
         let (types, whole) = (&program.types, &program.exprs[place]);
-        let rank = |ty: Option<Type>| {
-            std::iter::successors(ty, |&ty| Some(types.elements(ty)?.0)).count()
-        };
+        let rank =
+            |ty: Option<Type>| std::iter::successors(ty, |&ty| Some(types.elements(ty)?.0)).count();
         let decays = rank(types.target(ty)) < rank(Some(whole.ty));
         if let ExprKind::Function(_) = whole.kind {
             return self.refuse(whole.at, "is a function whose address is taken");
         }
         match self.place(place)? {
-            Place::Memory(Value::Pointer(mut pointer), _) if decays || !pointer.subscripts.is_empty() => {
+            Place::Memory(Value::Pointer(mut pointer), _)
+                if decays || !pointer.subscripts.is_empty() =>
+            {
                 match pointer.part {
                     _ if !decays => {}
-                    Part::Whole if pointer.subscripts.len() < self.shape_of(&pointer).lengths.len() => {
+                    Part::Whole
+                        if pointer.subscripts.len() < self.shape_of(&pointer).lengths.len() =>
+                    {
                         pointer.subscripts.push(Form::default())
                     }
                     Part::Member => pointer.part = Part::Inside,
@@ -149,13 +172,20 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
         }
     }
 
-    pub(super) fn moved(&mut self, mut pointer: Pointer, bytes: &Form, at: Extent) -> Surveyed<Pointer> {
+    pub(super) fn moved(
+        &mut self,
+        mut pointer: Pointer,
+        bytes: &Form,
+        at: Extent,
+    ) -> Surveyed<Pointer> {
         let last = pointer.subscripts.len() - 1;
         let (steps, left_over) = divide(bytes, &self.shape_of(&pointer).stride(last));
         match pointer.part {
             Part::Inside => {}
             Part::Member if *bytes == Form::default() => {}
-            Part::Member => return self.refuse(at, "steps from one member of a structure to another"),
+            Part::Member => {
+                return self.refuse(at, "steps from one member of a structure to another");
+            }
             Part::Whole if left_over == Form::default() => {
                 pointer.subscripts[last] = steps + &pointer.subscripts[last]
             }
@@ -169,7 +199,9 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
         let rank = self.shape_of(pointer).lengths.len();
         self.nest.mentions[pointer.mention].keeps_shape |= pointer.subscripts.len() < rank;
         pointer.subscripts.pop();
-        pointer.subscripts.resize_with(rank, || self.nest.symbols.unknown());
+        pointer
+            .subscripts
+            .resize_with(rank, || self.nest.symbols.unknown());
         pointer.part = Part::Inside;
     }
 
@@ -208,7 +240,11 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
     }
 
     /// If both are pointers that have been made numbers, the bytes between them, where known.
-    pub(super) fn distance(&mut self, left: ExprId, right: ExprId) -> Surveyed<Option<Option<Form>>> {
+    pub(super) fn distance(
+        &mut self,
+        left: ExprId,
+        right: ExprId,
+    ) -> Surveyed<Option<Option<Form>>> {
         let exprs = &self.text.program.exprs;
         let pointer = |expr: ExprId| match exprs[expr].kind {
             ExprKind::Convert(pointer) if exprs[pointer].ty.is_pointer() => Some(pointer),
@@ -223,22 +259,29 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
         match (self.value(left)?, self.value(right)?) {
             (Value::Pointer(one), Value::Pointer(other)) if self.tie(&one, &other) => {
                 let last = one.subscripts.len() - 1;
-                let is_known = one.part == Part::Whole && one.subscripts[..last] == other.subscripts[..last];
+                let is_known =
+                    one.part == Part::Whole && one.subscripts[..last] == other.subscripts[..last];
                 let shape = self.shape_of(&one);
-                let bytes = (one.subscripts[last].clone() - &other.subscripts[last]) * &shape.stride(last);
+                let bytes =
+                    (one.subscripts[last].clone() - &other.subscripts[last]) * &shape.stride(last);
                 let is_in_row = is_known && last + 1 == shape.lengths.len();
-                self.nest.mentions[one.mention].keeps_shape |= !is_in_row && last > 0 || !is_in_row && is_known;
+                self.nest.mentions[one.mention].keeps_shape |=
+                    !is_in_row && last > 0 || !is_in_row && is_known;
                 Ok(Some(is_known.then_some(bytes)))
             }
-            (Value::Pointer(_), _) | (_, Value::Pointer(_)) if !self.in_library() => {
-                self.refuse(exprs[left].at, "is compared with a pointer into something else")
-            }
+            (Value::Pointer(_), _) | (_, Value::Pointer(_)) if !self.in_library() => self.refuse(
+                exprs[left].at,
+                "is compared with a pointer into something else",
+            ),
             _ => Ok(Some(None)),
         }
     }
 
     pub(super) fn load(&mut self, place: &Place, expr: ExprId) -> Surveyed<Value> {
-        let (ty, at) = (self.text.program.exprs[expr].ty, self.text.program.exprs[expr].at);
+        let (ty, at) = (
+            self.text.program.exprs[expr].ty,
+            self.text.program.exprs[expr].at,
+        );
         match place {
             Place::Fixed(value) => Ok(value.clone()),
             Place::Variable(local) => match self.state.variables.get(local) {
@@ -255,11 +298,18 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
 
     /// Gives the value as the place then holds it.
     pub(super) fn store(&mut self, place: &Place, value: Value, expr: ExprId) -> Surveyed<Value> {
-        let (ty, at) = (self.text.program.exprs[expr].ty, self.text.program.exprs[expr].at);
+        let (ty, at) = (
+            self.text.program.exprs[expr].ty,
+            self.text.program.exprs[expr].at,
+        );
         match (place, &value) {
             (&Place::Variable(local), _) => self.set(local, value.clone(), at).map(|()| value),
-            (Place::Fixed(_), _) => self.refuse(at, "is one variable for all iterations, and is written"),
-            (Place::Memory(..), Value::Pointer(_)) => self.refuse(at, "is given a pointer into an array"),
+            (Place::Fixed(_), _) => {
+                self.refuse(at, "is one variable for all iterations, and is written")
+            }
+            (Place::Memory(..), Value::Pointer(_)) => {
+                self.refuse(at, "is given a pointer into an array")
+            }
             (Place::Memory(..), _) => self.touch(place, expr, true).map(|()| self.any(ty)),
         }
     }
@@ -291,7 +341,9 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
         }
         let symbols = &self.nest.symbols;
         let factors = pointer.subscripts.iter().flat_map(Form::factors);
-        let counts = factors.filter_map(|id| symbols.varying(id)).all(|it| it.counts);
+        let counts = factors
+            .filter_map(|id| symbols.varying(id))
+            .all(|it| it.counts);
         let index = self.nest.accesses.len();
         let mut access = Access {
             mention: pointer.mention,
@@ -305,15 +357,21 @@ if let Place::Memory(Value::Pointer(pointer), _) = &mut place
             brackets,
         };
         access.needs_old = !writes && !self.repeats(&access, &self.state.written);
-        self.state.written.extend((writes && is_whole).then_some(index));
+        self.state
+            .written
+            .extend((writes && is_whole).then_some(index));
         self.nest.accesses.push(access);
         Ok(())
     }
 
     /// Whether one of `others` is to the same element.
     pub(super) fn repeats(&self, access: &Access, others: &[usize]) -> bool {
-        others.iter().map(|&other| &self.nest.accesses[other]).any(|other| {
-            self.nest.capture_of(other) == self.nest.capture_of(access) && other.subscripts == access.subscripts
-        })
+        others
+            .iter()
+            .map(|&other| &self.nest.accesses[other])
+            .any(|other| {
+                self.nest.capture_of(other) == self.nest.capture_of(access)
+                    && other.subscripts == access.subscripts
+            })
     }
 }

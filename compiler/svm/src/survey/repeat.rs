@@ -89,7 +89,8 @@ impl Survey<'_> {
         let leaves_early = self.jumps.len() > jumps.len();
         let mut ends = std::mem::replace(&mut self.state, state).variables;
         let changes = assigned.into_iter().map(|local| {
-            let [start, end] = [&mut starts, &mut ends].map(|it| it.remove(&local).unwrap_or_default());
+            let [start, end] =
+                [&mut starts, &mut ends].map(|it| it.remove(&local).unwrap_or_default());
             (local, self.change(start, end, first_new))
         });
         let changes: Vec<_> = changes.collect();
@@ -116,7 +117,7 @@ impl Survey<'_> {
             let is_number = matches!(value, Value::Number(_));
             match (change, moving(&mut value), iterations) {
                 (Change::Step(step), Some(part), Some(iterations)) => {
-                    *part = step.clone() * iterations + part
+                    *part = step.clone() * iterations + &*part
                 }
                 (Change::Step(_) | Change::Wander, Some(part), _) if !is_number => {
                     *part = self.nest.symbols.unknown()
@@ -166,7 +167,10 @@ impl Survey<'_> {
         let high = self.limit(counter, facts).filter(|_| is_plain);
         let symbols = &mut self.nest.symbols;
         let mut varying = symbols.varying(counter).cloned().unwrap_or_default();
-        let span = high.clone().zip(varying.low.as_ref()).map(|(high, low)| high - low);
+        let span = high
+            .clone()
+            .zip(varying.low.as_ref())
+            .map(|(high, low)| high - low);
         let is_even = !leaves_early && span.as_ref().is_some_and(|span| symbols.is_fixed(span));
         varying.counts = is_even
             && high.as_ref().is_some_and(|high| symbols.is_fixed(high))

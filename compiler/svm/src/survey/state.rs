@@ -122,8 +122,12 @@ impl Survey<'_> {
         let narrowest = choices.into_iter().min_by(|x, y| x.0.total_cmp(&y.0));
         let (_, base, [low, high]) = narrowest.expect("there are three choices");
         let joined = symbols.between(low, high) + &base;
-        self.state.facts.extend(lowest.map(|lowest| joined.clone() - &lowest));
-        self.state.facts.extend(highest.map(|highest| highest - &joined));
+        self.state
+            .facts
+            .extend(lowest.map(|lowest| joined.clone() - &lowest));
+        self.state
+            .facts
+            .extend(highest.map(|highest| highest - &joined));
         joined
     }
 }

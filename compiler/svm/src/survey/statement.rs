@@ -25,7 +25,9 @@ impl Survey<'_> {
                 self.value(*value)?;
                 self.spend(6.0);
                 let labels = cases.iter().map(|case| case.label);
-                labels.chain([*otherwise]).for_each(|it| self.jump(Some(it)));
+                labels
+                    .chain([*otherwise])
+                    .for_each(|it| self.jump(Some(it)));
                 self.state.unreached = true;
             }
             Stmt::Label(label) => self.arrive(Some(*label)),

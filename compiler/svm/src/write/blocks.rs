@@ -41,7 +41,11 @@ impl Writer<'_> {
         for (index, block) in blocks.iter().enumerate() {
             let own = self.names.capture(block.capture);
             let is_first = blocks[..index].iter().all(|it| it.capture != block.capture);
-            let name = if is_first { own.into() } else { self.names.fresh(own) };
+            let name = if is_first {
+                own.into()
+            } else {
+                self.names.fresh(own)
+            };
             let mut lengths: Vec<_> = block.spans.iter().map(|span| self.widest(span)).collect();
             let (last, fence) = (lengths.len() - 1, block.fence as i32);
             let margin = product(&lengths[last..], block.shape.element_bytes) * fence;
@@ -65,13 +69,15 @@ impl Writer<'_> {
                 buffers,
             });
         }
-        self.symbols.require(Form::from(self.platform.machine.local_bytes as i32) - &offset);
+        self.symbols
+            .require(Form::from(self.platform.machine.local_bytes as i32) - &offset);
     }
 
     /// The most elements that a step needs.
     fn widest(&mut self, span: &Span) -> Form {
         let cuts = self.plan.cuts.iter();
-        let moved = cuts.map(|cut| steepness(&span.slopes[cut.slope], &self.symbols) * (cut.step as i32 - 1));
+        let moved = cuts
+            .map(|cut| steepness(&span.slopes[cut.slope], &self.symbols) * (cut.step as i32 - 1));
         let width = moved.fold(span.width(), |width, moved| width + &moved);
         match self.is_steady(span) {
             true => width,
@@ -81,7 +87,11 @@ impl Writer<'_> {
 
     /// Whether every step needs as many elements as the next.
     fn is_steady(&self, span: &Span) -> bool {
-        let is_even = self.plan.cuts.iter().all(|cut| cut.is_even() || !span.follows(cut.slope));
+        let is_even = self
+            .plan
+            .cuts
+            .iter()
+            .all(|cut| cut.is_even() || !span.follows(cut.slope));
         is_even && span.is_clipped == [false; 2]
     }
 
@@ -95,7 +105,7 @@ impl Writer<'_> {
                 counters.reverse();
             }
             for (end, counter) in ends.iter_mut().zip(counters) {
-                *end = counter * slope + end;
+                *end = counter * slope + &*end;
             }
         }
         ends
@@ -104,7 +114,8 @@ impl Writer<'_> {
     fn stretch(&mut self, code: &mut Code, index: usize, dimension: usize) -> Stretch {
         let (block, layout) = (&self.plan.footprint.blocks[index], &self.layouts[index]);
         let (span, length) = (&block.spans[dimension], layout.lengths[dimension].clone());
-        let [first_name, count_name] = ["first", "count"].map(|it| format!("{}_{it}{dimension}", layout.name));
+        let [first_name, count_name] =
+            ["first", "count"].map(|it| format!("{}_{it}{dimension}", layout.name));
         let ([mut first, mut last], [lowest, highest]) = (self.ends(span), span.limits.clone());
         let is_steady = self.is_steady(span);
         // A block that is only read keeps the length of its rows, and shifts back from a border.
@@ -126,7 +137,11 @@ impl Writer<'_> {
         let count = match () {
             _ if shifts => length,
             _ if dimension > 0 && !is_steady => {
-                code.line(format!("int {} = {};", self.spell(&length), self.spell(&count)));
+                code.line(format!(
+                    "int {} = {};",
+                    self.spell(&length),
+                    self.spell(&count)
+                ));
                 length
             }
             _ => self.named(code, &count_name, count),
@@ -152,19 +167,33 @@ impl Writer<'_> {
         let block = &self.plan.footprint.blocks[index];
         let ([first, end], main) = (block.reach(), self.part(index, "main"));
         let (address, bytes) = (self.address(block, &first), self.spell(&(end - &first)));
-        code.lines(format!("svm_block {main};\nsvm_blockInitMain(&{main}, {address}, {bytes});"));
+        code.lines(format!(
+            "svm_block {main};\nsvm_blockInitMain(&{main}, {address}, {bytes});"
+        ));
     }
 
     pub(super) fn part(&self, index: usize, what: &str) -> String {
-        self.names.of(&format!("{}_{what}", self.layouts[index].name))
+        self.names
+            .of(&format!("{}_{what}", self.layouts[index].name))
     }
 
     /// Moves a step's part of a block, if it goes that way. `local` is its `svm_block` and `moves`
     /// the kernel for the move. Gives the address at which the array would start, were it all there.
-    pub(super) fn carry(&mut self, code: &mut Code, index: usize, way: Way, [local, moves]: [&str; 2]) -> String {
+    pub(super) fn carry(
+        &mut self,
+        code: &mut Code,
+        index: usize,
+        way: Way,
+        [local, moves]: [&str; 2],
+    ) -> String {
         let block = &self.plan.footprint.blocks[index];
-        let stretches: Vec<_> = (0..block.spans.len()).map(|it| self.stretch(code, index, it)).collect();
-        let (lengths, element) = (self.layouts[index].lengths.clone(), block.shape.element_bytes);
+        let stretches: Vec<_> = (0..block.spans.len())
+            .map(|it| self.stretch(code, index, it))
+            .collect();
+        let (lengths, element) = (
+            self.layouts[index].lengths.clone(),
+            block.shape.element_bytes,
+        );
         let pitch = |dimension: usize| product(&lengths[dimension + 1..], element);
         let piece = block.contiguous_from();
         let bytes = block.shape.stride(piece) * &stretches[piece].count;
@@ -178,28 +207,58 @@ impl Writer<'_> {
             let mut looped = block.piece_dimensions();
             let strided = looped.pop();
             for &dimension in &looped {
-                let (name, count) = (self.names.of(&format!("plane{dimension}")), self.spell(&stretches[dimension].count));
-                code.line(format!("for (int {name} = 0; {name} < {count}; {name}++) {{"));
+                let (name, count) = (
+                    self.names.of(&format!("plane{dimension}")),
+                    self.spell(&stretches[dimension].count),
+                );
+                code.line(format!(
+                    "for (int {name} = 0; {name} < {count}; {name}++) {{"
+                ));
                 main_offset = block.shape.stride(dimension) * &self.variable(&name) + &main_offset;
                 local_offset = pitch(dimension) * &self.variable(&name) + &local_offset;
             }
-            let mut sides = [(local.into(), local_offset), (self.part(index, "main"), main_offset)]
-                .map(|(block, offset): (String, _)| format!("&{block}, {}", self.spell(&offset)));
+            let mut sides = [
+                (local.into(), local_offset),
+                (self.part(index, "main"), main_offset),
+            ]
+            .map(|(block, offset): (String, _)| format!("&{block}, {}", self.spell(&offset)));
             if way == Way::Out {
                 sides.reverse();
             }
             let (function, shape) = strided.map_or(("svm_moveB2B", String::new()), |dimension| {
-                let stride = if block.fence > 0 { pitch(dimension) } else { block.shape.stride(dimension) };
+                let stride = if block.fence > 0 {
+                    pitch(dimension)
+                } else {
+                    block.shape.stride(dimension)
+                };
                 let gathers = (way == Way::In) == (block.fence == 0);
-                let function = if gathers { "svm_stridedGatherB2B" } else { "svm_stridedScatterB2B" };
-                (function, format!(", {}, {}", self.spell(&stretches[dimension].count), self.spell(&stride)))
+                let function = if gathers {
+                    "svm_stridedGatherB2B"
+                } else {
+                    "svm_stridedScatterB2B"
+                };
+                (
+                    function,
+                    format!(
+                        ", {}, {}",
+                        self.spell(&stretches[dimension].count),
+                        self.spell(&stride)
+                    ),
+                )
             });
-            code.line(format!("{function}(&{moves}, {}, {}{shape});", sides.join(", "), self.spell(&bytes)));
+            code.line(format!(
+                "{function}(&{moves}, {}, {}{shape});",
+                sides.join(", "),
+                self.spell(&bytes)
+            ));
             looped.iter().for_each(|_| code.line("}"));
         }
         match origin == Form::default() {
             true => format!("svm_blockData(&{local})"),
-            false => format!("(char *)svm_blockData(&{local}) - {}", self.operand(&(origin * -1))),
+            false => format!(
+                "(char *)svm_blockData(&{local}) - {}",
+                self.operand(&(origin * -1))
+            ),
         }
     }
 }

@@ -46,7 +46,14 @@ struct Code {
 }
 
 /// Puts a call in the loop's place in `edits`, and gives the functions that go at the program's end.
-pub fn write(text: &Text, nest: &Nest, plan: &Plan, name: &str, platform: Platform, edits: &mut Edits) -> Vec<Scrap> {
+pub fn write(
+    text: &Text,
+    nest: &Nest,
+    plan: &Plan,
+    name: &str,
+    platform: Platform,
+    edits: &mut Edits,
+) -> Vec<Scrap> {
     let mut writer = Writer {
         text,
         nest,
@@ -57,7 +64,11 @@ pub fn write(text: &Text, nest: &Nest, plan: &Plan, name: &str, platform: Platfo
         bounds: Vec::new(),
         layouts: Vec::new(),
     };
-    writer.bounds = plan.cuts.iter().map(|&cut| writer.step_bounds(cut)).collect();
+    writer.bounds = plan
+        .cuts
+        .iter()
+        .map(|&cut| writer.step_bounds(cut))
+        .collect();
     writer.lay_out();
     let mut scraps = writer.work();
     let mut code = Code::default();
@@ -77,7 +88,10 @@ impl Code {
     }
 
     fn lines(&mut self, lines: impl AsRef<str>) {
-        lines.as_ref().lines().for_each(|line| self.line(line.trim()));
+        lines
+            .as_ref()
+            .lines()
+            .for_each(|line| self.line(line.trim()));
     }
 
     /// Opens a function or a structure.
@@ -96,7 +110,8 @@ impl Writer<'_> {
     }
 
     fn step_bounds(&mut self, cut: Cut) -> StepBounds {
-        let names = ["0", "1"].map(|end| self.names.of(&format!("{}{end}", self.counter(cut.axis))));
+        let names =
+            ["0", "1"].map(|end| self.names.of(&format!("{}{end}", self.counter(cut.axis))));
         let first = self.variable(&names[0]);
         let (end, count) = match cut.is_even() {
             true => (first.clone() + cut.step as i32, 1),
@@ -117,7 +132,10 @@ impl Writer<'_> {
         for term in terms {
             let (size, is_negative) = (term.coefficient.unsigned_abs(), term.coefficient < 0);
             let number = (size != 1 || term.factors.is_empty()).then(|| size.to_string());
-            let factors = term.factors.iter().map(|&it| self.spell_symbol(&self.symbols[it]));
+            let factors = term
+                .factors
+                .iter()
+                .map(|&it| self.spell_symbol(&self.symbols[it]));
             text += match (text.is_empty(), is_negative) {
                 (true, false) => "",
                 (true, true) => "-",
@@ -133,7 +151,11 @@ impl Writer<'_> {
     fn operand(&self, form: &Form) -> String {
         match form.terms() {
             [] => self.spell(form),
-            [term] if term.factors.is_empty() || term.factors.len() == 1 && term.coefficient == 1 => self.spell(form),
+            [term]
+                if term.factors.is_empty() || term.factors.len() == 1 && term.coefficient == 1 =>
+            {
+                self.spell(form)
+            }
             _ => format!("({})", self.spell(form)),
         }
     }

@@ -38,15 +38,32 @@ impl Names {
         let inner = locals.filter(|local| copied.iter().any(|&at| holds(at, local.at.first)));
         let inner: BTreeSet<&str> = inner.map(|local| &*local.name).collect();
         for capture in nest.captures.values() {
-            let wish: Vec<_> = capture.text.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
-            let namesakes = nest.captures.values().filter(|it| it.text.starts_with(&capture.text) && it.is_local != capture.is_local);
-            let is_private = nest.private.iter().any(|&it| *text.program.locals[it].name == capture.text);
-            let is_free = wish.len() == 1 && !inner.contains(wish[0]) && !is_private && !(capture.is_local && namesakes.count() > 0);
-            let name = match wish.iter().rfind(|word| word.starts_with(char::is_alphabetic)) {
+            let wish: Vec<_> = capture
+                .text
+                .split(|it: char| !it.is_alphanumeric() && it != '_')
+                .collect();
+            let namesakes = nest
+                .captures
+                .values()
+                .filter(|it| it.text.starts_with(&capture.text) && it.is_local != capture.is_local);
+            let is_private = nest
+                .private
+                .iter()
+                .any(|&it| *text.program.locals[it].name == capture.text);
+            let is_free = wish.len() == 1
+                && !inner.contains(wish[0])
+                && !is_private
+                && !(capture.is_local && namesakes.count() > 0);
+            let name = match wish
+                .iter()
+                .rfind(|word| word.starts_with(char::is_alphabetic))
+            {
                 _ if is_free => capture.text.clone(),
                 last => names.fresh(last.unwrap_or(&"bound")),
             };
-            names.captures.push((name, capture.ty.arithmetic() == Some(Num::Int)));
+            names
+                .captures
+                .push((name, capture.ty.arithmetic() == Some(Num::Int)));
         }
         names
     }
@@ -63,7 +80,10 @@ impl Names {
     pub fn of(&self, wish: &str) -> String {
         let known = self.given.borrow().by_wish.get(wish).cloned();
         let name = known.unwrap_or_else(|| self.fresh(wish));
-        self.given.borrow_mut().by_wish.insert(wish.into(), name.clone());
+        self.given
+            .borrow_mut()
+            .by_wish
+            .insert(wish.into(), name.clone());
         name
     }
 

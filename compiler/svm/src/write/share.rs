@@ -12,7 +12,9 @@ impl Writer<'_> {
     }
 
     fn written_blocks(&self) -> Vec<usize> {
-        self.blocks().filter(|&it| self.plan.footprint.blocks[it].is_written).collect()
+        self.blocks()
+            .filter(|&it| self.plan.footprint.blocks[it].is_written)
+            .collect()
     }
 
     pub(super) fn share(&mut self, code: &mut Code) {
@@ -20,12 +22,22 @@ impl Writer<'_> {
         self.step(code);
         self.finish(code);
         self.rounds(code);
-        let [steps, step, ready, turn, processor] = ["steps", "step", "ready", "turn", "processor"].map(|it| self.names.of(it));
-        let [share, finish, arguments] = [self.names.item("share"), self.names.item("share_finish"), self.names.of("arguments")];
-        code.item("A processor's whole share.", format!("static void {share}(void *{arguments})"));
+        let [steps, step, ready, turn, processor] =
+            ["steps", "step", "ready", "turn", "processor"].map(|it| self.names.of(it));
+        let [share, finish, arguments] = [
+            self.names.item("share"),
+            self.names.item("share_finish"),
+            self.names.of("arguments"),
+        ];
+        code.item(
+            "A processor's whole share.",
+            format!("static void {share}(void *{arguments})"),
+        );
         self.unpack_job(code, &arguments);
         code.line(format!("int {processor} = svm_processor(), {turn} = 0;"));
-if !self.platform.options.distributed_control { code.line(format!("int {} = 0;", self.names.of("round"))); }
+        if !self.platform.options.distributed_control {
+            code.line(format!("int {} = 0;", self.names.of("round")));
+        }
         let shares = self.shares(code);
         self.blocks().for_each(|index| self.open_block(code, index));
         code.lines(format!(
@@ -55,32 +67,53 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
     /// The structure that describes a step, and the kernel that runs one.
     fn step(&self, code: &mut Code) {
         let (structure, parameters) = (self.names.item("step"), self.parameters(true));
-        code.item("One step: its iterations and its blocks.", format!("struct {structure}"));
+        code.item(
+            "One step: its iterations and its blocks.",
+            format!("struct {structure}"),
+        );
         code.lines("svm_kernel moves;\nvoid *job;");
         for parameter in parameters.iter().filter(|it| it.of_step) {
             let is_block = self.layouts.iter().any(|it| it.name == parameter.name);
-            code.line(format!("{}{};", if is_block { "void *" } else { "int " }, parameter.name));
+            code.line(format!(
+                "{}{};",
+                if is_block { "void *" } else { "int " },
+                parameter.name
+            ));
         }
         for index in self.written_blocks() {
             code.line(format!("svm_block {};", self.part(index, "local")));
         }
         code.line("};");
         let [arguments, step] = ["arguments", "step"].map(|it| self.names.of(it));
-        code.item("The kernel of a step.", format!("static void {}(void *{arguments})", self.names.item("kernel")));
+        code.item(
+            "The kernel of a step.",
+            format!(
+                "static void {}(void *{arguments})",
+                self.names.item("kernel")
+            ),
+        );
         code.line(format!("struct {structure} *{step} = {arguments};"));
         self.unpack_job(code, &format!("{step}->job"));
         let passed = parameters.iter().map(|it| match it.of_step {
             true => format!("{step}->{}", it.name),
             false => it.name.clone(),
         });
-        code.lines(format!("{}({});\n}}", self.names.item("work"), Vec::from_iter(passed).join(", ")));
+        code.lines(format!(
+            "{}({});\n}}",
+            self.names.item("work"),
+            Vec::from_iter(passed).join(", ")
+        ));
     }
 
     fn finish(&mut self, code: &mut Code) {
         let [step, work] = ["step", "work"].map(|it| self.names.of(it));
-        let [finish, structure, kernel] = ["share_finish", "step", "kernel"].map(|it| self.names.item(it));
+        let [finish, structure, kernel] =
+            ["share_finish", "step", "kernel"].map(|it| self.names.item(it));
         let comment = "Runs a step once its blocks are in, and sends back what it wrote.";
-        code.item(comment, format!("static void {finish}(struct {structure} *{step})"));
+        code.item(
+            comment,
+            format!("static void {finish}(struct {structure} *{step})"),
+        );
         code.lines(format!(
             "svm_kernel {work};
             svm_kernelInit(&{work}, svm_processor(), {kernel}, {step}, 0);
@@ -105,7 +138,10 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
         for (index, cut) in self.plan.cuts.iter().enumerate() {
             let (axis, counter) = (&self.nest.axes[cut.axis], self.counter(cut.axis).to_owned());
             let (symbols, parts) = (&mut self.symbols, Form::from(cut.processors as i32));
-            let own = match self.plan.cuts[index + 1..].iter().any(|it| it.processors > 1) {
+            let own = match self.plan.cuts[index + 1..]
+                .iter()
+                .any(|it| it.processors > 1)
+            {
                 _ if cut.processors == 1 => Form::default(),
                 true => symbols.derive(Operation::Remainder, rest.clone(), parts.clone()),
                 false => rest.clone(),
@@ -113,7 +149,8 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
             rest = symbols.derive(Operation::Divide, rest, parts.clone());
             let own = self.named(code, &format!("{counter}_share"), own);
             let symbols = &mut self.symbols;
-            let [each, spare] = [Operation::Divide, Operation::Remainder].map(|it| symbols.derive(it, axis.count(), parts.clone()));
+            let [each, spare] = [Operation::Divide, Operation::Remainder]
+                .map(|it| symbols.derive(it, axis.count(), parts.clone()));
             // The last shares take what is left over, since the master starts after the others.
             let mut start = |share: Form| {
                 let extra = match spare == Form::default() {
@@ -127,7 +164,9 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
                 false => [start(own.clone()), start(own + 1)],
             };
             let ends = [("first", first), ("end", end)];
-            shares.push(ends.map(|(what, form)| self.named(code, &format!("{counter}_{what}"), form)));
+            shares.push(
+                ends.map(|(what, form)| self.named(code, &format!("{counter}_{what}"), form)),
+            );
         }
         shares
     }
@@ -136,12 +175,21 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
         if self.plan.footprint.blocks[index].is_fetched {
             self.main_block(code, index);
         }
-        let ([local, turn], processor) = (["local", "turn"].map(|it| self.part(index, it)), self.names.of("processor"));
+        let ([local, turn], processor) = (
+            ["local", "turn"].map(|it| self.part(index, it)),
+            self.names.of("processor"),
+        );
         let layout = &self.layouts[index];
         code.line(format!("svm_block {local}[{}];", layout.buffers));
         for buffer in 0..layout.buffers as i32 {
-            let [offset, bytes] = [&(layout.bytes.clone() * buffer + &layout.offset), &layout.bytes].map(|it| self.spell(it));
-            code.line(format!("svm_blockInit(&{local}[{buffer}], {processor}, {offset}, {bytes});"));
+            let [offset, bytes] = [
+                &(layout.bytes.clone() * buffer + &layout.offset),
+                &layout.bytes,
+            ]
+            .map(|it| self.spell(it));
+            code.line(format!(
+                "svm_blockInit(&{local}[{buffer}], {processor}, {offset}, {bytes});"
+            ));
         }
         if layout.buffers > 1 {
             code.line(format!("int {turn} = 1;"));
@@ -153,14 +201,21 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
         let block = &self.plan.footprint.blocks[index];
         for buffer in (0..self.layouts[index].buffers).filter(|_| block.fence > 0) {
             let row = self.spell(&block.shape.stride(block.spans.len() - 2));
-            code.line(format!("svm_blockFence(&{}[{buffer}], {row}, {gap});", self.part(index, "local")));
+            code.line(format!(
+                "svm_blockFence(&{}[{buffer}], {row}, {gap});",
+                self.part(index, "local")
+            ));
         }
     }
 
     fn buffer(&self, index: usize) -> String {
         match self.layouts[index].buffers {
             1 => format!("{}[0]", self.part(index, "local")),
-            _ => format!("{}[{}]", self.part(index, "local"), self.part(index, "turn")),
+            _ => format!(
+                "{}[{}]",
+                self.part(index, "local"),
+                self.part(index, "turn")
+            ),
         }
     }
 
@@ -168,7 +223,11 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
     fn open_steps(&mut self, code: &mut Code, shares: &[[Form; 2]]) -> usize {
         let (mut loops, cuts) = (Vec::new(), &self.plan.cuts);
         for (bounds, [first, end]) in self.bounds.iter().zip(shares) {
-            let (cut, start, [first, end]) = (bounds.cut, &bounds.variables[0], [first, end].map(|it| self.spell(it)));
+            let (cut, start, [first, end]) = (
+                bounds.cut,
+                &bounds.variables[0],
+                [first, end].map(|it| self.spell(it)),
+            );
             let stride = cut.step * if cut.in_turn { cut.processors } else { 1 };
             let lines = match cut.is_stepped() {
                 true => [
@@ -177,7 +236,10 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
                 ],
                 false => [format!("int {start} = {first};"), end],
             };
-            let stop = bounds.variables.get(1).map(|name| format!("\nint {name} = {};", lines[1]));
+            let stop = bounds
+                .variables
+                .get(1)
+                .map(|name| format!("\nint {name} = {};", lines[1]));
             let text = lines[0].clone() + &stop.unwrap_or_default();
             match cut.is_stepped() {
                 true => loops.push(text),
@@ -188,7 +250,10 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
             if depth == loops.len() {
                 self.await_round(code);
             }
-            for index in self.blocks().filter(|&it| level(cuts, &self.plan.footprint.blocks[it]) == depth) {
+            for index in self
+                .blocks()
+                .filter(|&it| level(cuts, &self.plan.footprint.blocks[it]) == depth)
+            {
                 if self.layouts[index].buffers > 1 {
                     code.line(format!("{} ^= 1;", self.part(index, "turn")));
                 }
@@ -196,7 +261,10 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
                 let origin = self.carry(code, index, Way::In, [&self.buffer(index), &moves]);
                 code.line(format!("void *{} = {origin};", self.part(index, "origin")));
             }
-            loops.get(depth).into_iter().for_each(|lines| code.lines(lines));
+            loops
+                .get(depth)
+                .into_iter()
+                .for_each(|lines| code.lines(lines));
         }
         loops.len()
     }
@@ -204,13 +272,22 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
     fn fill_step(&self, code: &mut Code, job: &str) {
         let step = self.names.of("step");
         code.line(format!("{step}->job = {job};"));
-        for name in self.parameters(true).into_iter().filter(|it| it.of_step).map(|it| it.name) {
+        for name in self
+            .parameters(true)
+            .into_iter()
+            .filter(|it| it.of_step)
+            .map(|it| it.name)
+        {
             let block = self.layouts.iter().position(|it| it.name == name);
             let value = block.map_or(name.clone(), |index| self.part(index, "origin"));
             code.line(format!("{step}->{name} = {value};"));
         }
         for index in self.written_blocks() {
-            code.line(format!("{step}->{} = {};", self.part(index, "local"), self.buffer(index)));
+            code.line(format!(
+                "{step}->{} = {};",
+                self.part(index, "local"),
+                self.buffer(index)
+            ));
         }
     }
 
@@ -219,8 +296,14 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
         if self.platform.options.distributed_control {
             return;
         }
-        let (head, processors) = (format!("static void {}(void)", self.names.item("start_round")), self.processors());
-        code.item("The master hears from each processor, and then starts the next round.", head);
+        let (head, processors) = (
+            format!("static void {}(void)", self.names.item("start_round")),
+            self.processors(),
+        );
+        code.item(
+            "The master hears from each processor, and then starts the next round.",
+            head,
+        );
         code.lines(format!(
             "if (svm_processor() == 0) {{
                 for (int other = 1; other < {processors}; other++) svm_await(other);
@@ -235,7 +318,11 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
 
     fn await_round(&self, code: &mut Code) {
         if !self.platform.options.distributed_control {
-            code.lines(format!("{}();\n{}++;", self.names.item("start_round"), self.names.of("round")));
+            code.lines(format!(
+                "{}();\n{}++;",
+                self.names.item("start_round"),
+                self.names.of("round")
+            ));
         }
     }
 
@@ -246,10 +333,20 @@ if !self.platform.options.distributed_control { code.line(format!("int {} = 0;",
         }
         let mut rounds = Form::from(1);
         for cut in &self.plan.cuts {
-            let (count, each) = (self.nest.axes[cut.axis].count(), (cut.processors * cut.step) as i32);
-            rounds = rounds * &self.symbols.derive(Operation::Divide, count + (each - 1), each.into());
+            let (count, each) = (
+                self.nest.axes[cut.axis].count(),
+                (cut.processors * cut.step) as i32,
+            );
+            rounds = rounds
+                * &self
+                    .symbols
+                    .derive(Operation::Divide, count + (each - 1), each.into());
         }
-        code.line(format!("while ({} < {}) {{", self.names.of("round"), self.spell(&rounds)));
+        code.line(format!(
+            "while ({} < {}) {{",
+            self.names.of("round"),
+            self.spell(&rounds)
+        ));
         self.await_round(code);
         code.line("}");
     }

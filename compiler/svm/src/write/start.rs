@@ -16,7 +16,11 @@ impl Writer<'_> {
     /// Any processor can work out the address of a variable that is declared outside all functions.
     pub(super) fn is_in_job(&self, id: CaptureId) -> bool {
         let capture = &self.nest.captures[id];
-        capture.is_local || !capture.shape.as_ref().is_some_and(|shape| shape.is_variable)
+        capture.is_local
+            || !capture
+                .shape
+                .as_ref()
+                .is_some_and(|shape| shape.is_variable)
     }
 
     /// The scalar, or the address of the array's first byte.
@@ -28,7 +32,11 @@ impl Writer<'_> {
     }
 
     fn fields(&self) -> Vec<CaptureId> {
-        self.nest.captures.keys().filter(|&id| self.is_in_job(id)).collect()
+        self.nest
+            .captures
+            .keys()
+            .filter(|&id| self.is_in_job(id))
+            .collect()
     }
 
     fn field(&self, id: CaptureId) -> String {
@@ -41,8 +49,13 @@ impl Writer<'_> {
 
     pub(super) fn job(&self, code: &mut Code) {
         if !self.fields().is_empty() {
-            code.item("What each processor is told.", format!("struct {}", self.names.item("job")));
-            self.fields().into_iter().for_each(|id| code.line(self.field(id) + ";"));
+            code.item(
+                "What each processor is told.",
+                format!("struct {}", self.names.item("job")),
+            );
+            self.fields()
+                .into_iter()
+                .for_each(|id| code.line(self.field(id) + ";"));
             code.line("};");
         }
     }
@@ -51,10 +64,17 @@ impl Writer<'_> {
     pub(super) fn unpack_job(&self, code: &mut Code, pointer: &str) {
         let job = self.names.of("job");
         if !self.fields().is_empty() {
-            code.line(format!("struct {} *{job} = {pointer};", self.names.item("job")));
+            code.line(format!(
+                "struct {} *{job} = {pointer};",
+                self.names.item("job")
+            ));
         }
         for id in self.fields() {
-            code.line(format!("{} = {job}->{};", self.field(id), self.names.capture(id)));
+            code.line(format!(
+                "{} = {job}->{};",
+                self.field(id),
+                self.names.capture(id)
+            ));
         }
     }
 
@@ -64,46 +84,103 @@ impl Writer<'_> {
         // Of those that differ by a number, the tightest says all.
         let guards = &self.symbols.guards;
         let is_tightest = |guard: &&Form| {
-            guards.iter().all(|other| ((*guard).clone() - other).constant() <= Some(0))
+            guards
+                .iter()
+                .all(|other| ((*guard).clone() - other).constant() <= Some(0))
         };
         let mut objections: Vec<String> = (guards.iter().filter(is_tightest))
             .map(|guard| {
-                let lacking = Form::from_iter(guard.terms().iter().filter(|it| it.coefficient < 0).cloned()) * -1;
-                format!("{} < {}", self.spell(&(guard.clone() + &lacking)), self.spell(&lacking))
+                let lacking = Form::from_iter(
+                    guard
+                        .terms()
+                        .iter()
+                        .filter(|it| it.coefficient < 0)
+                        .cloned(),
+                ) * -1;
+                format!(
+                    "{} < {}",
+                    self.spell(&(guard.clone() + &lacking)),
+                    self.spell(&lacking)
+                )
             })
             .collect();
         let counts = self.nest.axes.iter().map(|axis| axis.count());
         if counts.clone().any(|count| count.constant().is_none()) {
             let counts: Vec<_> = counts.map(|count| self.operand(&count)).collect();
-            objections.push(format!("(float){} < {}", counts.join(" * "), self.plan.break_even));
+            objections.push(format!(
+                "(float){} < {}",
+                counts.join(" * "),
+                self.plan.break_even
+            ));
         }
         let bytes = |index: usize| {
             let [first, end] = footprint.blocks[index].reach();
-            format!("{}, {}", self.address(&footprint.blocks[index], &first), self.spell(&(end - &first)))
+            format!(
+                "{}, {}",
+                self.address(&footprint.blocks[index], &first),
+                self.spell(&(end - &first))
+            )
         };
-        objections.extend(footprint.unsure.iter().map(|&it| format!("!svm_inMemory({})", bytes(it))));
-        objections.extend(footprint.suspects.iter().map(|it| format!("!svm_apart({})", it.map(bytes).join(", "))));
+        objections.extend(
+            footprint
+                .unsure
+                .iter()
+                .map(|&it| format!("!svm_inMemory({})", bytes(it))),
+        );
+        objections.extend(
+            footprint
+                .suspects
+                .iter()
+                .map(|it| format!("!svm_apart({})", it.map(bytes).join(", "))),
+        );
         objections
     }
 
     pub(super) fn start(&self, code: &mut Code, edits: &mut Edits) {
         let captures = &self.nest.captures;
-        let (locals, globals): (Vec<_>, Vec<_>) = self.fields().into_iter().partition(|&id| captures[id].is_local);
+        let (locals, globals): (Vec<_>, Vec<_>) = self
+            .fields()
+            .into_iter()
+            .partition(|&id| captures[id].is_local);
         let parameters: Vec<_> = locals.iter().map(|&id| self.field(id)).collect();
-        let parameters = if locals.is_empty() { "void".into() } else { parameters.join(", ") };
+        let parameters = if locals.is_empty() {
+            "void".into()
+        } else {
+            parameters.join(", ")
+        };
         let head = format!("static int {}({parameters})", self.names.item("start"));
-        code.item("Runs the doloop on the processors, or gives 0 if the master is to run it.", &head);
-        for id in globals.into_iter().filter(|&id| self.names.capture(id) != captures[id].text) {
-            code.line(format!("{} = {};", self.field(id), self.source_of(&captures[id])));
+        code.item(
+            "Runs the doloop on the processors, or gives 0 if the master is to run it.",
+            &head,
+        );
+        for id in globals
+            .into_iter()
+            .filter(|&id| self.names.capture(id) != captures[id].text)
+        {
+            code.line(format!(
+                "{} = {};",
+                self.field(id),
+                self.source_of(&captures[id])
+            ));
         }
         let objections = self.objections();
-        objections.iter().for_each(|it| code.line(format!("if ({it}) return 0;")));
+        objections
+            .iter()
+            .for_each(|it| code.line(format!("if ({it}) return 0;")));
         let [job, shares, processor] = ["job", "shares", "processor"].map(|it| self.names.of(it));
-        let fields: Vec<_> = self.fields().into_iter().map(|id| self.names.capture(id)).collect();
+        let fields: Vec<_> = self
+            .fields()
+            .into_iter()
+            .map(|id| self.names.capture(id))
+            .collect();
         let arguments = match fields.is_empty() {
             true => "0, 0".into(),
             false => {
-                code.line(format!("struct {} {job} = {{{}}};", self.names.item("job"), fields.join(", ")));
+                code.line(format!(
+                    "struct {} {job} = {{{}}};",
+                    self.names.item("job"),
+                    fields.join(", ")
+                ));
                 format!("&{job}, sizeof {job}")
             }
         };
@@ -118,7 +195,10 @@ impl Writer<'_> {
             return 1;
             }}"
         ));
-        let passed: Vec<_> = locals.iter().map(|&id| self.source_of(&captures[id])).collect();
+        let passed: Vec<_> = locals
+            .iter()
+            .map(|&id| self.source_of(&captures[id]))
+            .collect();
         let call = format!("{}({})", self.names.item("start"), passed.join(", "));
         edits.surround(self.nest.doloop.function.start, &format!("\n\n{head};"), "");
         self.replace_loop(&call, !objections.is_empty(), edits);
@@ -132,7 +212,15 @@ impl Writer<'_> {
         let parts = if self.nest.captures.values().any(|capture| capture.is_risky) {
             let rest = plain.copy(tokens(Extent { first, ..at }));
             let guard = format!(" && !{call}) for (");
-            vec![new("{ "), plain.copy(at.first + 2..first), new("; if ("), test, new(&guard), rest, new(" }")]
+            vec![
+                new("{ "),
+                plain.copy(at.first + 2..first),
+                new("; if ("),
+                test,
+                new(&guard),
+                rest,
+                new(" }"),
+            ]
         } else if may_decline {
             let rest = plain.copy(at.first + 1..at.last + 1);
             vec![new(&format!("{{ if (!{call}) for")), rest, new(" }")]

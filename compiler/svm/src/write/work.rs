@@ -17,7 +17,10 @@ pub struct Parameter {
 
 impl Writer<'_> {
     pub(super) fn declare(&self, ty: Type, inner: &str) -> String {
-        self.text.program.types.declare(&self.text.context.names, ty, inner)
+        self.text
+            .program
+            .types
+            .declare(&self.text.context.names, ty, inner)
     }
 
     /// The scalars, the lengths of rows, the blocks, and with `bounds` the step's iterations.
@@ -33,20 +36,36 @@ impl Writer<'_> {
             declaration: format!("int {name}"),
             of_step: true,
         };
-        let blocks = self.layouts.iter().zip(&self.plan.footprint.blocks).map(|(layout, block)| {
-            let rows: String = layout.lengths[1..].iter().map(|it| format!("[{}]", self.spell(it))).collect();
-            let pointer = match rows.is_empty() {
-                true => format!("*restrict {}", layout.name),
-                false => format!("(*restrict {}){rows}", layout.name),
-            };
-            Parameter {
-                name: layout.name.clone(),
-                declaration: self.declare(block.shape.element, &pointer),
-                of_step: true,
-            }
-        });
-        let lengths = self.layouts.iter().flat_map(|layout| &layout.variables).map(int);
-        let ends = self.bounds.iter().filter(|_| bounds).flat_map(|it| &it.variables).map(int);
+        let blocks = self
+            .layouts
+            .iter()
+            .zip(&self.plan.footprint.blocks)
+            .map(|(layout, block)| {
+                let rows: String = layout.lengths[1..]
+                    .iter()
+                    .map(|it| format!("[{}]", self.spell(it)))
+                    .collect();
+                let pointer = match rows.is_empty() {
+                    true => format!("*restrict {}", layout.name),
+                    false => format!("(*restrict {}){rows}", layout.name),
+                };
+                Parameter {
+                    name: layout.name.clone(),
+                    declaration: self.declare(block.shape.element, &pointer),
+                    of_step: true,
+                }
+            });
+        let lengths = self
+            .layouts
+            .iter()
+            .flat_map(|layout| &layout.variables)
+            .map(int);
+        let ends = self
+            .bounds
+            .iter()
+            .filter(|_| bounds)
+            .flat_map(|it| &it.variables)
+            .map(int);
         scalars.chain(lengths).chain(blocks).chain(ends).collect()
     }
 
@@ -58,18 +77,45 @@ impl Writer<'_> {
             "One step of the doloop on line {}. Each array is a block of local memory.",
             self.text.line(at.first)
         );
-        let parameters: Vec<_> = self.parameters(true).into_iter().map(|it| it.declaration).collect();
-        code.item(&comment, format!("static void {}({})", self.names.item("work"), parameters.join(", ")));
-        let private = self.nest.private.iter().filter(|&&it| self.nest.axes.iter().all(|axis| axis.counter != it));
+        let parameters: Vec<_> = self
+            .parameters(true)
+            .into_iter()
+            .map(|it| it.declaration)
+            .collect();
+        code.item(
+            &comment,
+            format!(
+                "static void {}({})",
+                self.names.item("work"),
+                parameters.join(", ")
+            ),
+        );
+        let private = self
+            .nest
+            .private
+            .iter()
+            .filter(|&&it| self.nest.axes.iter().all(|axis| axis.counter != it));
         for variable in private.map(|&local| &self.text.program.locals[local]) {
             code.line(self.declare(variable.ty, &variable.name) + ";");
         }
-        self.loop_order().into_iter().for_each(|axis| self.open_loop(&mut code, axis));
+        self.loop_order()
+            .into_iter()
+            .for_each(|axis| self.open_loop(&mut code, axis));
         let is_block = self.text.kind(self.nest.body.first) == Kind::LeftBrace;
         let mut body = tokens(self.nest.body);
         let inner = self.text.mentioned_in(self.nest.body);
-        let counters = self.nest.axes.iter().map(|axis| &self.text.program.locals[axis.counter].name);
-        let hides = |name| inner.iter().filter(|&&it| &self.text.program.locals[it].name == name).count() > 1;
+        let counters = self
+            .nest
+            .axes
+            .iter()
+            .map(|axis| &self.text.program.locals[axis.counter].name);
+        let hides = |name| {
+            inner
+                .iter()
+                .filter(|&&it| &self.text.program.locals[it].name == name)
+                .count()
+                > 1
+        };
         if is_block && !counters.into_iter().any(hides) {
             body = body.start + 1..body.end - 1;
         }
@@ -87,7 +133,9 @@ impl Writer<'_> {
     fn loop_order(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.nest.axes.len()).collect();
         let blocks = self.layouts.iter().zip(&self.plan.footprint.blocks);
-        let mut rows = blocks.filter(|it| !it.0.variables.is_empty()).filter_map(|it| it.1.spans.last());
+        let mut rows = blocks
+            .filter(|it| !it.0.variables.is_empty())
+            .filter_map(|it| it.1.spans.last());
         let along = rows.find_map(|row| self.plan.cuts.iter().find(|cut| row.follows(cut.slope)));
         if let Some(cut) = along.filter(|_| self.nest.stretches.len() == 1) {
             order[cut.axis..].rotate_left(1);
@@ -98,19 +146,30 @@ impl Writer<'_> {
     fn open_loop(&mut self, code: &mut Code, index: usize) {
         let axis = &self.nest.axes[index];
         let bounds = self.bounds.iter().find(|it| it.cut.axis == index);
-        let [first, end] = bounds.map_or([axis.low.clone(), axis.high.clone() + 1], |it| it.ends.clone());
+        let [first, end] = bounds.map_or([axis.low.clone(), axis.high.clone() + 1], |it| {
+            it.ends.clone()
+        });
         let counter = &self.text.program.locals[axis.counter];
-        let is_own = axis.value == Form::unknown(axis.symbol) && counter.ty.arithmetic() == Some(Num::Int);
+        let is_own =
+            axis.value == Form::unknown(axis.symbol) && counter.ty.arithmetic() == Some(Num::Int);
         let name = match is_own {
             true => counter.name.to_string(),
             false => self.names.of(&format!("{}_turn", counter.name)),
         };
         let [first, end] = [first, end].map(|it| self.spell(&it));
-        code.line(format!("for (int {name} = {first}; {name} < {end}; {name}++) {{"));
+        code.line(format!(
+            "for (int {name} = {first}; {name} < {end}; {name}++) {{"
+        ));
         if !is_own {
             let turn = self.symbols.intern(Symbol::Named(name));
-            let value = axis.value.substitute(|it| (it == axis.symbol).then(|| turn.clone()));
-            code.line(format!("{} = {};", self.declare(counter.ty, &counter.name), self.spell(&value)));
+            let value = axis
+                .value
+                .substitute(|it| (it == axis.symbol).then(|| turn.clone()));
+            code.line(format!(
+                "{} = {};",
+                self.declare(counter.ty, &counter.name),
+                self.spell(&value)
+            ));
         }
     }
 
@@ -139,12 +198,21 @@ impl Writer<'_> {
             let [row, column] = flat.subscripts.each_ref().map(|it| self.spell(it));
             edits.reword(flat.brackets, format!("[{row}][{column}]"));
         }
-        let passed: Vec<_> = self.parameters(false).into_iter().map(|it| it.name).collect();
-        let calls: std::collections::BTreeMap<_, _> = nest.calls.iter().map(|it| (it.0.last, it)).collect();
+        let passed: Vec<_> = self
+            .parameters(false)
+            .into_iter()
+            .map(|it| it.name)
+            .collect();
+        let calls: std::collections::BTreeMap<_, _> =
+            nest.calls.iter().map(|it| (it.0.last, it)).collect();
         for &(at, callee) in calls.into_values().filter(|it| nest.copied.contains(&it.1)) {
             let name = (at.first..at.last).find(|&it| self.text.kind(it) == Kind::Name);
             edits.reword(Extent::of(name.unwrap_or(at.first)), self.copy_name(callee));
-            let comma = if self.text.kind(at.last - 1) == Kind::LeftParen { "" } else { ", " };
+            let comma = if self.text.kind(at.last - 1) == Kind::LeftParen {
+                ""
+            } else {
+                ", "
+            };
             if !passed.is_empty() {
                 edits.surround(at.last, &format!("{comma}{}", passed.join(", ")), "");
             }
@@ -155,17 +223,35 @@ impl Writer<'_> {
     /// The constants whose text would mean something else in the new functions: sizes, and the
     /// names of the function that the loop stood in.
     fn constants(&self) -> Vec<(Extent, i64, Num)> {
-        let (text, inner) = (self.text, self.nest.doloop.statement.doloop.as_deref().unwrap_or_default());
-        let callees = self.nest.copied.iter().filter_map(|&it| text.definition(it));
-        let exprs = callees.map(extent_of).chain([self.nest.body]).flat_map(|at| text.exprs_in(at));
+        let (text, inner) = (
+            self.text,
+            self.nest
+                .doloop
+                .statement
+                .doloop
+                .as_deref()
+                .unwrap_or_default(),
+        );
+        let callees = self
+            .nest
+            .copied
+            .iter()
+            .filter_map(|&it| text.definition(it));
+        let exprs = callees
+            .map(extent_of)
+            .chain([self.nest.body])
+            .flat_map(|at| text.exprs_in(at));
         let mut found: Vec<(Extent, i64, Num)> = Vec::new();
         for expr in exprs.map(|expr| &text.program.exprs[expr]) {
             let token = text.program.tokens[expr.at.first];
-            let is_name = expr.at.first == expr.at.last && inner.iter().any(|it| it.name == token.text);
+            let is_name =
+                expr.at.first == expr.at.last && inner.iter().any(|it| it.name == token.text);
             if let (&ExprKind::Constant(bits), Some(num)) = (&expr.kind, expr.ty.arithmetic())
                 && (is_name || token.kind == Kind::Sizeof)
                 && !num.is_float()
-                && found.last().is_none_or(|last| last.0.first != expr.at.first)
+                && found
+                    .last()
+                    .is_none_or(|last| last.0.first != expr.at.first)
             {
                 found.push((expr.at, bits, num));
             }
@@ -174,14 +260,20 @@ impl Writer<'_> {
     }
 
     fn copy_name(&self, function: FunctionId) -> String {
-        self.names.item(&format!("calls_{}", self.text.program.functions[function].name))
+        self.names.item(&format!(
+            "calls_{}",
+            self.text.program.functions[function].name
+        ))
     }
 
     /// The callees that need it, with the scalars and blocks as further parameters.
     fn copies(&self, edits: &Edits) -> Vec<Scrap> {
         let (mut edits, text) = (edits.clone(), self.text);
         // With `restrict` a copy would never be inlined.
-        let added = self.parameters(false).into_iter().map(|it| it.declaration.replace("*restrict ", "*"));
+        let added = self
+            .parameters(false)
+            .into_iter()
+            .map(|it| it.declaration.replace("*restrict ", "*"));
         let added = Vec::from_iter(added).join(", ");
         let (mut heads, mut bodies) = (Vec::new(), Vec::new());
         for &function in &self.nest.copied {
@@ -193,7 +285,13 @@ impl Writer<'_> {
             edits.reword(Extent::of(name), self.copy_name(function));
             match (added.is_empty(), definition.parameters.is_empty()) {
                 (true, _) => {}
-                (_, true) => edits.reword(Extent { first: name + 1, last: close }, format!("({added})")),
+                (_, true) => edits.reword(
+                    Extent {
+                        first: name + 1,
+                        last: close,
+                    },
+                    format!("({added})"),
+                ),
                 (_, false) => edits.surround(close, &format!(", {added}"), ""),
             }
             let brace = (close..definition.end.first).find(|&it| text.kind(it) == Kind::LeftBrace);
