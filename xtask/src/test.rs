@@ -172,7 +172,7 @@ pub fn playwright(project: &str) -> Result<Command> {
     tools::for_site()?;
     let mut playwright = web_command("npx");
     playwright
-        .args(["playwright", "test", "--project", project])
+        .args(["playwright", "test", &format!("--project={project}")])
         .env("CHROMIUM", tools::CHROMIUM.ensure()?)
         .env("TRUNK", tools::TRUNK.ensure()?);
     Ok(playwright)
