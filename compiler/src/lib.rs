@@ -15,6 +15,7 @@ mod place;
 pub mod records;
 mod region;
 mod registers;
+mod removed;
 mod replicated;
 mod route;
 mod schedule;
@@ -80,7 +81,13 @@ pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (P
     let observer = &mut |name, module: &Module| observe(name, module, options, &mut passes);
     let (mut records, optimise) = (Records::default(), options.optimiser());
     observer("parse", &module);
+    let written = (options.detail >= Detail::Graphs).then(|| removed::written_loops(&module));
     dilp_optimise::simplify(&mut module, &optimise, observer);
+    records.remarks.extend(
+        written
+            .iter()
+            .flat_map(|loops| removed::remarks(loops, &module)),
+    );
     dilp_ir::profile(&mut module, input, PROFILE_STEPS);
     observer("profile", &module);
     let array = coprocessing::accelerate(&mut module, options, observer);

@@ -62,3 +62,12 @@ test("the arrow keys walk the tabs, and none overflows a phone", async ({ explor
     await page.keyboard.press("ArrowRight");
   }
 });
+
+test("the arrow keys pick an instruction, and light its word's way", async ({ explorer, page }) => {
+  await explorer.show("Code");
+  const code = explorer.stage.getByRole("region", { name: "Code" });
+  await code.press("ArrowDown");
+  await code.press("ArrowDown");
+  await expect(page.locator(".line-selected")).toContainText("re[n]");
+  await expect(code.locator(".joins.lit")).toHaveAttribute("d", /^M/);
+});

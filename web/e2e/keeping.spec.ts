@@ -23,6 +23,21 @@ test("text survives a reload, an example, a lesson and a link", async ({ explore
   }
 });
 
+test("edited assembly runs, and outlives a recompile as a draft", async ({ explorer, page }) => {
+  const cycles = await explorer.cycles();
+  await explorer.show("Code");
+  await explorer.button("Edit").click();
+  const assembly = page.getByRole("textbox", { name: "Assembly" });
+  const edited = (await assembly.inputValue()).replaceAll("mul.s", "div.s");
+  await assembly.fill(edited);
+  await expect.poll(() => explorer.cycles()).toBeGreaterThan(cycles);
+
+  await explorer.paste(MINE);
+  await expect(page.getByRole("alert")).toContainText("kept under Drafts");
+  await explorer.pick("Drafts", "edited assembly");
+  await expect(assembly).toHaveValue(edited);
+});
+
 test("two browser tabs keep separate drafts", async ({ explorer, context }) => {
   await explorer.paste(MINE);
   const other = new Explorer(await context.newPage());

@@ -39,6 +39,7 @@ test("a sweep can be stopped, saved and opened", async ({ explorer }) => {
   await explorer.button("Go on").click();
   await expect(explorer.stage.getByRole("progressbar")).toHaveCount(0);
 
+  await expect(explorer.stage.locator(".findings li").first()).toContainText(/^reptile: .* limit/);
   const csv = (await explorer.save("Save CSV")).toString();
   expect(csv).toContain(`reptile,2x2,exit,${cycles},`);
   await explorer.button("Open fast 1x2").click();

@@ -15,6 +15,8 @@ pub struct Measurement {
     pub focus_cycles: Cycle,
     /// The focus's cycles, summed over the processors.
     pub stalls: Tally,
+    /// The sentence on what limits the run.
+    pub explanation: String,
 }
 
 impl Measurement {
@@ -27,6 +29,7 @@ impl Measurement {
             outcome: report.outcome,
             focus_cycles: report.focus_cycles,
             stalls,
+            explanation: report.explanation.clone(),
         }
     }
 

@@ -75,6 +75,37 @@ impl Results {
         })
     }
 
+    /// For each series that is fully measured, why its last point loses, or else what limits its
+    /// quickest.
+    pub fn findings(&self) -> Vec<String> {
+        let rows: Vec<Row> = self.rows().collect();
+        let finding = |rows: &[Row]| {
+            let mut finished = rows.iter().filter(|row| row.cycles().is_some());
+            let (best, last) = (
+                finished.clone().min_by_key(|row| row.cycles())?,
+                finished.next_back()?,
+            );
+            let series = if last.series.is_empty() {
+                String::new()
+            } else {
+                format!("{}: ", last.series)
+            };
+            let (quickest, label) = (&best.point.label, &last.point.label);
+            let (verdict, subject) = if last.cycles() > best.cycles() {
+                (format!("{label} is slower than {quickest} here"), last)
+            } else {
+                (format!("{quickest} is quickest"), best)
+            };
+            Some(format!(
+                "{series}{verdict}. {}",
+                subject.measurement()?.explanation
+            ))
+        };
+        let series = rows.chunk_by(|one, other| one.series == other.series);
+        let measured = series.filter(|rows| rows.iter().all(|row| row.measured.is_some()));
+        measured.filter_map(finding).collect()
+    }
+
     fn row(&self, cell: Cell) -> Row<'_> {
         let first = Run { cell, seed: 0 };
         let seeds = self.measured.range(

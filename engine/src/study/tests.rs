@@ -9,6 +9,7 @@ fn ended(outcome: Ending, focus_cycles: u64) -> Measured {
         outcome,
         focus_cycles,
         stalls: Tally::default(),
+        explanation: format!("It takes {focus_cycles}."),
     })
 }
 
@@ -39,6 +40,23 @@ fn a_row_has_the_median_and_the_spread_of_its_seeds() {
     assert_eq!(row.spread, Some(40..=70));
     assert_eq!(results.study.request(row.run).options.seed, 3);
     assert_eq!(results.missing().count(), 0);
+}
+
+#[test]
+fn a_finding_explains_a_last_point_that_loses() {
+    let found = |cycles: [u64; 2]| {
+        let mut results = two_points("other", 1);
+        record(
+            &mut results,
+            cycles.map(|cycles| ended(Ending::Exit, cycles)),
+        );
+        results.findings()
+    };
+    assert_eq!(
+        found([5, 7]),
+        ["other is slower than base here. It takes 7."]
+    );
+    assert_eq!(found([5, 3]), ["other is quickest. It takes 3."]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use gloo::events::EventListener;
 use gloo::utils::window;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::mem::replace;
 use std::rc::Rc;
 use web_sys::Storage;
 use yew::prelude::*;
@@ -121,10 +122,21 @@ struct Keeper {
     /// What was open at the last write; once that changes, edits belong to a new draft.
     opened: Rc<Request>,
     draft: Option<String>,
+    /// The draft holds edited assembly.
+    has_assembly: bool,
 }
 
 impl Keeper {
     fn keep(&mut self) {
+        // A recompile drops edited assembly, which must then stay in the draft that has it.
+        let has_assembly = self.store.request.assembly.is_some();
+        if replace(&mut self.has_assembly, has_assembly)
+            && !has_assembly
+            && self.draft.take().is_some()
+        {
+            let notice = "Your edited assembly is no longer in use. It is kept under Drafts.";
+            self.store.dispatch(Action::Notify(Some(notice.into())));
+        }
         if !Rc::ptr_eq(&self.opened, &self.store.opened) {
             self.opened = self.store.opened.clone();
             self.draft = None;
@@ -149,6 +161,7 @@ pub fn use_drafts(resumed: Option<String>) {
         store: store.clone(),
         opened: store.opened.clone(),
         draft: resumed,
+        has_assembly: store.request.assembly.is_some(),
     });
     keeper.borrow_mut().store = store.clone();
     use_effect_with(store.request.clone(), {

@@ -11,6 +11,7 @@ use crate::lessons::{LESSONS, open_step};
 use crate::state::{Bookmark, Store, use_store};
 use dilp_compiler::coprocessor::Kernels;
 use dilp_compiler::{Strategy, Target};
+use dilp_engine::Request;
 use dilp_engine::study::{KERNELS, USUAL_MESHES, mesh};
 use dilp_machine::Mesh;
 use wasm_bindgen::JsValue;
@@ -64,17 +65,11 @@ fn targets(store: &Store) -> Html {
         <>
             <Choice<Target> label="Target" options={targets} value={options.target}
                 tip="A mesh of tiles, or one tile with a reconfigurable array beside it."
-                onchange={store.setter(|request, target| {
-                    request.forget_handwork();
-                    request.options.target = target;
-                })} />
+                onchange={store.recompiler(|request, target| request.options.target = target)} />
             if options.target == Target::Coprocessor {
                 <Choice<Kernels> label="Kernels" options={ways} value={options.coprocessor.kernels}
                     tip="pruning starts from the whole loop and follows a measured profile. hyperblocks add paths by guessed frequency over area."
-                    onchange={store.setter(|request, way| {
-                        request.forget_handwork();
-                        request.options.coprocessor.kernels = way;
-                    })} />
+                    onchange={store.recompiler(|request, way| request.options.coprocessor.kernels = way)} />
             } else {
                 { mesh_targets(store) }
             }
@@ -100,15 +95,11 @@ fn mesh_targets(store: &Store) -> Html {
         <>
             <Choice<Mesh> label="Mesh" options={meshes} value={options.mesh}
                 tip="Rows and columns of tiles. Settings has every other size."
-                onchange={store.setter(|request, mesh| {
-                    request.forget_handwork();
-                    request.options.mesh = mesh;
-                })} />
+                onchange={store.recompiler(|request, mesh| request.options.mesh = mesh)} />
             if !store.request.is_streamit() {
                 <Choice<Strategy> label="Strategy" options={strategies} value={options.strategy}
                     tip="reptile is the thesis's algorithm, with all memory on one tile. fast also spreads arrays and overlaps iterations."
-                    onchange={store.setter(|request, strategy| {
-                        request.forget_handwork();
+                    onchange={store.recompiler(|request, strategy| {
                         request.options.strategy = strategy;
                         // Each strategy has its own best unrolling.
                         request.options.unroll = None;
@@ -175,7 +166,15 @@ fn Drafts() -> Html {
         } = draft;
         let time =
             js_sys::Date::new(&saved.into()).to_locale_string("default", &JsValue::UNDEFINED);
-        let line = format!("{time} · {} lines", snapshot.request.source.lines().count());
+        let Request {
+            source, assembly, ..
+        } = &snapshot.request;
+        let edited = if assembly.is_some() {
+            " · edited assembly"
+        } else {
+            ""
+        };
+        let line = format!("{time} · {} lines{edited}", source.lines().count());
         let open = move |_| store.visit(snapshot.clone(), None);
         let question = format!("Delete the draft “{title}”?");
         let delete = move |_| {

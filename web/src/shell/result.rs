@@ -121,7 +121,7 @@ impl Status {
         Status {
             detail,
             bad: trouble.is_some(),
-            ..Status::saying(trouble.unwrap_or(&cycles), &ending.sentence)
+            ..Status::saying(trouble.unwrap_or(&cycles), &ending.measurement.explanation)
         }
     }
 }

@@ -49,10 +49,7 @@ fn focus_choice(store: &Store, functions: &[String]) -> Html {
     html! {
         <Choice<Option<String>> label="Focus" {options} value={focus.clone()}
             tip="The function whose cycles are counted, so that set-up and printing do not drown it."
-            onchange={store.setter(|request, focus| {
-                request.forget_handwork();
-                request.options.c.focus = focus;
-            })} />
+            onchange={store.recompiler(|request, focus| request.options.c.focus = focus)} />
     }
 }
 

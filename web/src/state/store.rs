@@ -60,6 +60,17 @@ impl Store {
         })
     }
 
+    /// As [`Store::setter`], for a change after which moves made by hand no longer apply.
+    pub fn recompiler<T: 'static>(
+        &self,
+        change: impl Fn(&mut Request, T) + Clone + 'static,
+    ) -> Callback<T> {
+        self.setter(move |request, value| {
+            request.forget_handwork();
+            change(request, value);
+        })
+    }
+
     /// Leaves any lesson or study for another program.
     pub fn visit(&self, snapshot: Snapshot, hint: Option<&'static str>) {
         self.dispatch(Action::Learn(None));

@@ -5,6 +5,7 @@ use crate::state::{Action, Selection, Store, use_query, use_store};
 use crate::worker::{Query, Work};
 use dilp_compiler::records::{BlockRecord, NodeId, Records, RegionRecord, Shape};
 use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 use std::rc::Rc;
 use yew::prelude::*;
 
@@ -41,9 +42,17 @@ impl Query for BlocksQuery {
         let listed = (0..records.blocks.len()).filter(|&block| {
             block == chosen || block < LISTED && !records.blocks[block].nodes.is_empty()
         });
+        let mut listed: Vec<usize> = listed.collect();
+        listed.sort_by_key(|&index| {
+            let block = &records.blocks[index];
+            Reverse((block.in_focus, heat(block) as u64))
+        });
         Blocks::Some {
             chosen,
-            names: listed.map(|block| (block, name(block))).collect(),
+            names: listed
+                .into_iter()
+                .map(|block| (block, name(block)))
+                .collect(),
         }
     }
 }
@@ -83,18 +92,20 @@ fn choose(blocks: &[BlockRecord], selection: Selection) -> Option<usize> {
         .or_else(|| blocks.iter().position(|block| !block.nodes.is_empty()))
 }
 
+/// The cycles that the compiler expects a block to take in the whole run.
+fn heat(block: &BlockRecord) -> f64 {
+    block.count
+        * f64::from(
+            block
+                .pace
+                .as_ref()
+                .map_or(block.length, |pace| pace.interval),
+        )
+}
+
 /// Names a block by its function, its lines, and its share of the focus's estimated cycles.
 pub fn namer(records: &Records) -> impl Fn(usize) -> String {
     let blocks = &records.blocks;
-    let heat = |block: &BlockRecord| {
-        block.count
-            * f64::from(
-                block
-                    .pace
-                    .as_ref()
-                    .map_or(block.length, |pace| pace.interval),
-            )
-    };
     let total: f64 = blocks.iter().filter(|block| block.in_focus).map(heat).sum();
     move |index| {
         let block = &blocks[index];

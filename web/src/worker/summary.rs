@@ -33,7 +33,6 @@ pub struct RunSummary {
     /// The whole program's.
     pub cycles: Cycle,
     pub status: Option<i32>,
-    pub sentence: String,
     /// Standard output, standard error, and then what went wrong.
     pub output: String,
     pub lines: Vec<LineHeat>,
@@ -84,7 +83,6 @@ impl RunSummary {
             measurement: Measurement::of(&report),
             cycles: report.cycles,
             status: report.status,
-            sentence: report.explanation,
             output,
             lines: line_heat(session),
         }

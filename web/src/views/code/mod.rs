@@ -1,6 +1,7 @@
 //! The Code tab: the tiles' code, the IR after each pass, what a peephole changed, and an editor.
 
 mod edit;
+mod light;
 mod listing;
 mod passes;
 mod sheet;

@@ -74,6 +74,24 @@ impl Sheet {
         spots
     }
 
+    /// Where an arrow key leads from a row, or from none.
+    pub fn beside(&self, from: Option<Spot>, key: &str) -> Option<Spot> {
+        let (across, down) = match key {
+            "ArrowLeft" => (-1, 0),
+            "ArrowRight" => (1, 0),
+            "ArrowUp" => (0, -1),
+            "ArrowDown" => (0, 1),
+            _ => return None,
+        };
+        let column = from.map_or(Some(0), |from| from.column.checked_add_signed(across))?;
+        let row = from.map_or(0, |from| from.row.saturating_add_signed(down));
+        let last = self.columns.get(column)?.rows.len().checked_sub(1)?;
+        Some(Spot {
+            column,
+            row: row.min(last),
+        })
+    }
+
     pub fn row_mut(&mut self, spot: Spot) -> &mut Row {
         &mut self.columns[spot.column].rows[spot.row]
     }

@@ -1,8 +1,10 @@
 //! Draws a sheet in a box that scrolls. Only the rows and columns in sight are in the document.
 
+use super::light::Light;
 use super::sheet::{Change, Column, Row, RowKind, Sheet, Spot};
 use crate::components::part_class;
 use crate::state::{Action, Selection, use_store};
+use dilp_engine::picture::Point;
 use std::ops::Range;
 use std::rc::Rc;
 use web_sys::Element;
@@ -39,6 +41,10 @@ impl Ruler {
 
     fn width(&self) -> f32 {
         self.0.last().map_or(0.0, |span| span.end) + 4.0
+    }
+
+    fn corner(&self, spot: Spot) -> Point {
+        Point::new(self.0[spot.column].start, spot.row as f32 * ROW)
     }
 
     /// A curve from the side of one row to the facing side of another.
@@ -106,16 +112,8 @@ pub fn Table(TableProps { sheet }: &TableProps) -> Html {
 
     let target = light.first(sheet).filter(|_| light.picked.is_none());
     use_effect_with((target, Rc::as_ptr(sheet)), {
-        let (scroller, left) = (
-            scroller.clone(),
-            target.map(|spot| ruler.0[spot.column].start),
-        );
-        move |(target, _)| {
-            reveal(
-                &scroller,
-                left.zip(target.map(|spot| spot.row as f32 * ROW)),
-            )
-        }
+        let (scroller, corner) = (scroller.clone(), target.map(|spot| ruler.corner(spot)));
+        move |_| reveal(&scroller, corner)
     });
     let onscroll = corner.setter().to_callback().reform(|event: Event| {
         let scroller: Element = event.target_unchecked_into();
@@ -124,12 +122,28 @@ pub fn Table(TableProps { sheet }: &TableProps) -> Html {
         };
         (step(scroller.scroll_left()), step(scroller.scroll_top()))
     });
-    let onpick = Callback::from(move |(spot, selection)| {
-        picked.set(Some(spot));
-        store.dispatch(Action::Select(Selection {
-            block: store.selection.block,
-            ..selection
-        }));
+    let onpick = Callback::from({
+        let sheet = sheet.clone();
+        move |spot: Spot| {
+            let Row { node, line, .. } = sheet.columns[spot.column].rows[spot.row];
+            picked.set(Some(spot));
+            store.dispatch(Action::Select(Selection {
+                node,
+                line: (line != 0).then_some(line),
+                ..Selection::of_block(store.selection.block)
+            }));
+        }
+    });
+    let onkeydown = Callback::from({
+        let (sheet, onpick, scroller) = (sheet.clone(), onpick.clone(), scroller.clone());
+        let from = light.picked.or(target);
+        move |event: KeyboardEvent| {
+            if let Some(spot) = sheet.beside(from, &event.key()) {
+                event.prevent_default();
+                reveal(&scroller, Some(Ruler::new(&sheet).corner(spot)));
+                onpick.emit(spot);
+            }
+        }
     });
 
     let (left, top) = *corner;
@@ -161,7 +175,7 @@ pub fn Table(TableProps { sheet }: &TableProps) -> Html {
     });
     let width = ruler.width();
     html! {
-        <div ref={scroller} class="sheet" role="region" aria-label="Code" tabindex="0" {onscroll}
+        <div ref={scroller} class="sheet" role="region" aria-label="Code" tabindex="0" {onscroll} {onkeydown}
             style={format!("--width:{width}")}>
             <svg class="sheet-headings" viewBox={format!("0 0 {width} 28")}>
                 for (_, (column, span)) in columns() { { heading(column, span) } }
@@ -184,8 +198,8 @@ fn scale(scroller: &Element) -> f32 {
 }
 
 /// Scrolls to a point of the sheet, unless it is in sight.
-fn reveal(scroller: &NodeRef, point: Option<(f32, f32)>) {
-    let (Some(scroller), Some((x, y))) = (scroller.cast::<Element>(), point) else {
+fn reveal(scroller: &NodeRef, point: Option<Point>) {
+    let (Some(scroller), Some(Point { x, y })) = (scroller.cast::<Element>(), point) else {
         return;
     };
     let [x, y] = [x, y].map(|units| (units * scale(&scroller)) as i32);
@@ -194,67 +208,6 @@ fn reveal(scroller: &NodeRef, point: Option<(f32, f32)>) {
     }
     if !(0..scroller.client_height() - 60).contains(&(y - scroller.scroll_top())) {
         scroller.set_scroll_top(y - scroller.client_height() / 4);
-    }
-}
-
-/// What the selection lights in a sheet.
-struct Light<'a> {
-    selection: Selection,
-    /// The row that was clicked, while the selection is still the one that it made.
-    picked: Option<Spot>,
-    trails: Vec<&'a [Spot]>,
-}
-
-impl<'a> Light<'a> {
-    fn new(sheet: &'a Sheet, selection: Selection, picked: Option<Spot>) -> Light<'a> {
-        let row = |spot: Spot| sheet.columns.get(spot.column)?.rows.get(spot.row);
-        let picked = picked.filter(|&spot| {
-            row(spot).is_some_and(|row| {
-                row.node == selection.node && row.line == selection.line.unwrap_or(0)
-            })
-        });
-        let is_lit = |trail: &&[Spot]| match picked {
-            Some(spot) => trail.contains(&spot),
-            None => {
-                selection.node.is_some()
-                    && row(trail[0]).is_some_and(|row| row.node == selection.node)
-            }
-        };
-        Light {
-            selection,
-            picked,
-            trails: sheet
-                .trails
-                .iter()
-                .map(Vec::as_slice)
-                .filter(is_lit)
-                .collect(),
-        }
-    }
-
-    fn lights(&self, spot: Spot, row: &Row) -> bool {
-        // The IR is older than the nodes, so it knows a node by its line.
-        let by_line = row.kind == RowKind::Text && self.selection.line == Some(row.line);
-        self.picked == Some(spot)
-            || by_line
-            || self.selection.lights(row.node, row.line)
-            || self.trails.iter().any(|trail| trail.contains(&spot))
-    }
-
-    /// The first row that is lit, or else the first that changed or is stuck.
-    fn first(&self, sheet: &Sheet) -> Option<Spot> {
-        let find = |wanted: &dyn Fn(Spot, &Row) -> bool| {
-            sheet
-                .columns
-                .iter()
-                .enumerate()
-                .find_map(|(column, content)| {
-                    let mut spots = (0..content.rows.len()).map(|row| Spot { column, row });
-                    spots.find(|&spot| wanted(spot, &content.rows[spot.row]))
-                })
-        };
-        find(&|spot, row| self.lights(spot, row))
-            .or_else(|| find(&|_, row| row.change.is_some() || row.stuck.is_some()))
     }
 }
 
@@ -269,13 +222,7 @@ fn heading(column: &Column, span: &Range<f32>) -> Html {
     }
 }
 
-fn draw_row(
-    row: &Row,
-    spot: Spot,
-    width: f32,
-    lit: bool,
-    onpick: &Callback<(Spot, Selection)>,
-) -> Html {
+fn draw_row(row: &Row, spot: Spot, width: f32, lit: bool, onpick: &Callback<Spot>) -> Html {
     let (change, sign) = match row.change {
         Some(Change::Added) => (Some("added"), "+"),
         Some(Change::Removed) => (Some("removed"), "−"),
@@ -288,11 +235,6 @@ fn draw_row(
         RowKind::Label => "label",
         RowKind::Fold => "fold",
     };
-    let selection = Selection {
-        node: row.node,
-        line: (row.line != 0).then_some(row.line),
-        ..Selection::default()
-    };
     let peers = peers(row);
     let class = classes!(
         "row",
@@ -304,7 +246,7 @@ fn draw_row(
     let y = spot.row as f32 * ROW;
     html! {
         <g {class} data-tip={row.stuck.clone()}
-            onclick={onpick.reform(move |_| (spot, selection))}>
+            onclick={onpick.reform(move |_| spot)}>
             <rect y={(y + 1.0).to_string()} width={width.to_string()} height="18" rx="3" />
             <text y={(y + 15.0).to_string()}>{ format!("{sign}{}", row.text) }</text>
             if !peers.is_empty() {

@@ -1,6 +1,6 @@
 //! A study's plot and table.
 
-use crate::components::{Term, activity_class};
+use crate::components::{Defined, Term, activity_class};
 use crate::state::{Action, Snapshot, Store, Tab, page_request, use_store};
 use dilp_engine::grouped;
 use dilp_engine::study::{Results, Row, Run};
@@ -67,6 +67,9 @@ pub fn Report(ReportProps { results }: &ReportProps) -> Html {
             if !results.study.note.is_empty() { <p>{ results.study.note }</p> }
             // The engine escapes every piece of text in its plots.
             <div class="plot" ref={frame} tabindex="0" {onclick}>{ Html::from_html_unchecked(plot.into()) }</div>
+            <ul class="findings">
+                for finding in results.findings() { <li><Defined text={finding} /></li> }
+            </ul>
             <ul class="key" aria-label="What the processors did">
                 for activity in Activity::ALL {
                     if results.rows().filter_map(|row| Some(row.measurement()?.stalls[activity])).any(|cycles| cycles > 0) {
@@ -91,7 +94,7 @@ fn table(results: &Results, open: &Callback<Run>) -> Html {
             .map(|spread| format!("{} to {}", grouped(*spread.start()), grouped(*spread.end())));
         html! {
             <tr>
-                <th scope="row">{ &name }</th>
+                <th scope="row" data-tip={row.measurement().map(|found| found.explanation.clone())}>{ &name }</th>
                 <td>{ row.cycles().map_or(row.outcome().into(), grouped) }</td>
                 if seeded { <td>{ spread }</td> }
                 <td>{ times(row.speed_up) }</td>

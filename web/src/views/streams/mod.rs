@@ -89,10 +89,7 @@ pub fn Channels(&ChannelsProps { cycle }: &ChannelsProps) -> Html {
 }
 
 fn settings(store: &Store) -> Html {
-    let balance = store.setter(|request, on| {
-        request.forget_handwork();
-        request.options.streams.balance = on;
-    });
+    let balance = store.recompiler(|request, on| request.options.streams.balance = on);
     html! {
         <>
             <Toggle label="Load balancing" value={store.request.options.streams.balance} onchange={balance}
