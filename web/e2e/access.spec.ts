@@ -71,3 +71,16 @@ test("the arrow keys pick an instruction, and light its word's way", async ({ ex
   await expect(page.locator(".line-selected")).toContainText("re[n]");
   await expect(code.locator(".joins.lit")).toHaveAttribute("d", /^M/);
 });
+
+test.describe("on a tablet", () => {
+  test.use({ hasTouch: true, isMobile: true, viewport: { width: 1024, height: 768 } });
+
+  test("taps define a term, and move a node", async ({ explorer, page }) => {
+    const { stage } = explorer;
+    await stage.getByText("cut edge").tap();
+    await expect(page.getByRole("tooltip")).toContainText("over the network");
+    await stage.locator(".node[data-drag]").first().tap();
+    await stage.locator('.partitions [aria-current="false"]').first().tap();
+    await expect(stage.locator(".node .pin")).toHaveCount(1);
+  });
+});

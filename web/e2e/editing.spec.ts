@@ -22,6 +22,11 @@ test("a mistake is underlined, and the last result stays as stale", async ({ exp
   await expect(page.locator(".cm-lintRange-error")).toHaveCount(0);
 });
 
+test("a loop whose result is unused is said to be gone", async ({ explorer, page }) => {
+  await explorer.paste("int main(void) {\nint s = 0;\nfor (int i = 0; i < 99; i++)\ns += i*i;\n}");
+  await expect(page.locator(".line-remark")).toContainText("nothing uses");
+});
+
 test("a fragment's guesses can be changed, and it expands", async ({ explorer, page }) => {
   await explorer.paste("for (i = 0; i < n; i++) z[i] = a * x[i];");
   const before = await explorer.cycles();

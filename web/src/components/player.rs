@@ -51,30 +51,20 @@ pub fn Player(props: &PlayerProps) -> Html {
         ..
     } = *props;
 
-    // The timer outlives a drawing, so it reads the latest position through this cell.
-    let tick = use_mut_ref(Callback::<u64>::noop);
-    *tick.borrow_mut() = Callback::from({
-        let (playing, onseek) = (playing.clone(), props.onseek.clone());
-        move |stride| {
-            let limit = barrier.map_or(last, |barrier| barrier.position().min(last));
-            let reached = limit.min(position + stride);
-            onseek.emit(reached);
-            if reached == last || barrier == Some(Barrier::Pause(reached)) {
-                playing.set(false);
+    use_ticks(
+        playing.then_some(*speed),
+        Callback::from({
+            let (playing, onseek) = (playing.clone(), props.onseek.clone());
+            move |stride| {
+                let limit = barrier.map_or(last, |barrier| barrier.position().min(last));
+                let reached = limit.min(position + stride);
+                onseek.emit(reached);
+                if reached == last || barrier == Some(Barrier::Pause(reached)) {
+                    playing.set(false);
+                }
             }
-        }
-    });
-    use_effect_with((*playing, *speed), |&(playing, speed)| {
-        let stride = speed.div_ceil(FRAMES_A_SECOND);
-        let timer = playing.then(|| {
-            Interval::new(1000 * stride / speed, move || {
-                let advance = tick.borrow().clone();
-                advance.emit(stride.into());
-            })
-        });
-        || drop(timer)
-    });
-
+        }),
+    );
     let seek = props.onseek.reform({
         let playing = playing.clone();
         move |target| {
@@ -126,6 +116,24 @@ pub fn Player(props: &PlayerProps) -> Html {
                 onchange={move |chosen| speed.set(chosen)} />
         </div>
     }
+}
+
+/// While there is a speed, tells `advance` at most once a frame how many units have passed.
+#[hook]
+fn use_ticks(speed: Option<u32>, advance: Callback<u64>) {
+    // The timer outlives a drawing, so it finds the latest callback in this cell.
+    let latest = use_mut_ref(Callback::noop);
+    latest.replace(advance);
+    use_effect_with(speed, |speed| {
+        let timer = speed.map(|speed| {
+            let stride = speed.div_ceil(FRAMES_A_SECOND);
+            Interval::new(1000 * stride / speed, move || {
+                let advance = latest.borrow().clone();
+                advance.emit(stride.into());
+            })
+        });
+        || drop(timer)
+    });
 }
 
 fn icon(shape: &'static str) -> Html {

@@ -156,23 +156,8 @@ pub fn Table(TableProps { sheet }: &TableProps) -> Html {
             .enumerate()
             .filter(|(_, (_, span))| span.end > left && span.start < left + SIGHT.0)
     };
-    let body = columns().map(|(index, (column, span))| {
-        let spots = column
-            .rows
-            .iter()
-            .enumerate()
-            .take(rows.end)
-            .skip(rows.start);
-        let spots = spots.map(|(row, content)| (Spot { column: index, row }, content));
-        html! {
-            <g key={index} class={classes!("column", part_class(column.partition))}
-                transform={format!("translate({:.0})", span.start)}>
-                for (spot, row) in spots {
-                    { draw_row(row, spot, span.end - span.start, light.lights(spot, row), &onpick) }
-                }
-            </g>
-        }
-    });
+    let body =
+        columns().map(|(index, (_, span))| draw_column(sheet, index, span, &rows, &light, &onpick));
     let width = ruler.width();
     html! {
         <div ref={scroller} class="sheet" role="region" aria-label="Code" tabindex="0" {onscroll} {onkeydown}
@@ -218,6 +203,32 @@ fn heading(column: &Column, span: &Range<f32>) -> Html {
             transform={format!("translate({:.0})", span.start)}>
             <rect y="3" width={(span.end - span.start).to_string()} height="22" rx="4" />
             <text x="8" y="19">{ &column.heading }</text>
+        </g>
+    }
+}
+
+fn draw_column(
+    sheet: &Sheet,
+    index: usize,
+    span: &Range<f32>,
+    rows: &Range<usize>,
+    light: &Light,
+    onpick: &Callback<Spot>,
+) -> Html {
+    let column = &sheet.columns[index];
+    let spots = column
+        .rows
+        .iter()
+        .enumerate()
+        .take(rows.end)
+        .skip(rows.start);
+    let spots = spots.map(|(row, content)| (Spot { column: index, row }, content));
+    html! {
+        <g key={index} class={classes!("column", part_class(column.partition))}
+            transform={format!("translate({:.0})", span.start)}>
+            for (spot, row) in spots {
+                { draw_row(row, spot, span.end - span.start, light.lights(spot, row), onpick) }
+            }
         </g>
     }
 }

@@ -72,6 +72,21 @@ pub fn scene(record: &LoopRecord, number: usize, array_rows: u32) -> Scene {
         tip: "The loop ends.".into(),
         ..Card::default()
     });
+    Scene {
+        diagram: Diagram::new(cards, ties(record, step, &handles)),
+        notes: [
+            Some(story(record, step, before, array_rows)),
+            search(record),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
+        facts: facts(record, step.estimate),
+        handles,
+    }
+}
+
+fn ties(record: &LoopRecord, step: &Step, handles: &[Handle]) -> Vec<Tie> {
     let ties = record.edges.iter().enumerate().map(|(index, edge)| {
         let forks = record
             .edges
@@ -103,18 +118,7 @@ pub fn scene(record: &LoopRecord, number: usize, array_rows: u32) -> Scene {
             edge: is_handle.then_some(index),
         }
     });
-    Scene {
-        diagram: Diagram::new(cards, ties.collect()),
-        notes: [
-            Some(story(record, step, before, array_rows)),
-            search(record),
-        ]
-        .into_iter()
-        .flatten()
-        .collect(),
-        facts: facts(record, step.estimate),
-        handles,
-    }
+    ties.collect()
 }
 
 /// An edge into what the array cannot do has no handle: it can never be restored.

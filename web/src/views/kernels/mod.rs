@@ -1,8 +1,9 @@
 //! The Kernels tab: how each loop's kernel was formed, its data path, and the load graph.
 
+mod data_path;
 mod diagram;
 mod flow;
-mod hardware;
+mod load_graph;
 mod model;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,7 @@
 //! What the Kernels tab asks of the worker.
 
 use super::diagram::Diagram;
-use super::{flow, hardware};
+use super::{data_path, flow, load_graph};
 use crate::components::Fact;
 use crate::worker::{Query, Work};
 use dilp_compiler::coprocessor::LoopKey;
@@ -109,8 +109,8 @@ impl Query for KernelsQuery {
                 (View::Flow, _) if !chosen.steps.is_empty() => {
                     flow::scene(chosen, step, session.request().options.machine.array_rows)
                 }
-                (View::DataPath, Some(path)) => hardware::data_path(session, path),
-                (View::LoadGraph, _) => hardware::load_graph(session, record),
+                (View::DataPath, Some(path)) => data_path::scene(session, path),
+                (View::LoadGraph, _) => load_graph::scene(session, record),
                 _ => Scene::default(),
             },
         })
