@@ -82,43 +82,55 @@ impl std::iter::Sum for Tally {
 /// Each instruction's runs, as [`Activity::Busy`], and the stalls charged to it when it issued.
 #[derive(Clone, Debug)]
 pub struct Profile {
-    /// By unit, then by instruction, with one more for the end of the code.
+    /// By unit, its instructions and one more for the end of the code.
+    lengths: Vec<usize>,
+    /// By unit, then by instruction. Each table is many times the size of the code, and most runs
+    /// need only one, so it is empty until its first use.
     inside: Vec<Vec<Tally>>,
     outside: Vec<Vec<Tally>>,
 }
 
 impl Profile {
     pub(crate) fn new(program: &Program) -> Profile {
-        let table = |_| {
-            program
-                .mesh
-                .units()
-                .map(|unit| vec![Tally::default(); program.code_len(unit) as usize + 1])
-                .collect()
-        };
-        let [inside, outside] = std::array::from_fn(table);
-        Profile { inside, outside }
+        let units = program.mesh.units();
+        Profile {
+            lengths: units
+                .map(|unit| program.code_len(unit) as usize + 1)
+                .collect(),
+            inside: Vec::new(),
+            outside: Vec::new(),
+        }
     }
 
     pub(crate) fn table(&mut self, in_focus: bool) -> &mut [Vec<Tally>] {
-        if in_focus {
+        let table = if in_focus {
             &mut self.inside
         } else {
             &mut self.outside
+        };
+        if table.is_empty() {
+            table.extend(
+                self.lengths
+                    .iter()
+                    .map(|&length| vec![Tally::default(); length]),
+            );
         }
+        table
     }
 
     /// While the focus was active.
     pub fn focus(&self, point: CodePoint) -> Tally {
-        self.inside[point.unit.index()][point.index as usize]
+        look_up(&self.inside, point)
     }
 
     pub fn whole(&self, point: CodePoint) -> Tally {
-        [
-            self.focus(point),
-            self.outside[point.unit.index()][point.index as usize],
-        ]
-        .into_iter()
-        .sum()
+        let mut tally = self.focus(point);
+        tally += look_up(&self.outside, point);
+        tally
     }
+}
+
+fn look_up(table: &[Vec<Tally>], point: CodePoint) -> Tally {
+    let unit = table.get(point.unit.index());
+    unit.map_or_else(Tally::default, |unit| unit[point.index as usize])
 }
