@@ -4,7 +4,7 @@ use crate::Request;
 use dilp_compiler::c::{Diagnostic, Diagnostics, Guess, Includes, Place, Severity, Source};
 use dilp_compiler::records::Records;
 use dilp_machine::host::{Host, Input};
-use dilp_machine::{AssemblyError, CodePoint, Listing, Program, assemble};
+use dilp_machine::{AssemblyError, CodePoint, Listing, Names, Printer, Program, assemble};
 use dilp_simulator::{Config, LoadError, Simulator};
 use std::sync::{Arc, OnceLock};
 
@@ -23,6 +23,7 @@ pub struct Build {
     /// Whether the listing is the request's source.
     listing_is_source: bool,
     listing: OnceLock<Listing>,
+    names: OnceLock<Names>,
 }
 
 pub fn build(request: &Request, includes: &dyn Includes) -> Result<Build, Diagnostics> {
@@ -45,6 +46,7 @@ pub fn build(request: &Request, includes: &dyn Includes) -> Result<Build, Diagno
             assembly_name: None,
             listing_is_source: false,
             listing: OnceLock::new(),
+            names: OnceLock::new(),
         });
     };
     let name = if request.assembly.is_some() {
@@ -68,6 +70,7 @@ pub fn build(request: &Request, includes: &dyn Includes) -> Result<Build, Diagno
         assembly_name: Some(name.into()),
         listing_is_source: request.assembly.is_none(),
         listing: listing.into(),
+        names: OnceLock::new(),
     })
 }
 
@@ -75,6 +78,11 @@ impl Build {
     /// The assembly text: as the user wrote it, or else printed on first use.
     pub fn listing(&self) -> &Listing {
         self.listing.get_or_init(|| self.program.listing())
+    }
+
+    pub fn printer(&self) -> Printer<'_> {
+        let names = self.names.get_or_init(|| Names::of(&self.program));
+        Printer::new(&self.program, names)
     }
 
     /// The line of the request's source that an instruction serves, be that C or assembly.

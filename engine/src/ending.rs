@@ -2,7 +2,7 @@
 
 use crate::build::quote_line;
 use crate::{Build, Request, grouped};
-use dilp_machine::{CodePoint, Imm, KERNEL_COUNTER, Origin, Printer, Site};
+use dilp_machine::{CodePoint, Imm, KERNEL_COUNTER, Origin, Site};
 use dilp_simulator::{Activity, Deadlock, Fault, FaultKind, Limit, Need, Outcome, Simulator, Wait};
 
 /// The first line says what happened, and the rest where. None for an exit.
@@ -192,7 +192,7 @@ impl Teller<'_> {
     }
 
     fn instruction(&self, point: CodePoint) -> String {
-        let text = Printer::new(&self.build.program).instruction(point);
+        let text = self.build.printer().instruction(point);
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         match self
             .assembly_place(point)

@@ -1,6 +1,6 @@
 //! Checkpoints along a run, and a second simulator that replays from them to any cycle.
 
-use dilp_machine::{CodePoint, Cycle};
+use dilp_machine::{CodePoint, Cycle, Unit};
 use dilp_simulator::{Activity, Checkpoint, Pause, QueueId, Simulator, Tally};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -39,6 +39,8 @@ pub struct Slice {
 struct Mark {
     checkpoint: Checkpoint,
     tallies: Vec<Tally>,
+    /// Where each processor stands.
+    points: Vec<CodePoint>,
 }
 
 pub(crate) struct History {
@@ -75,7 +77,11 @@ impl History {
     /// Records the simulator at [`History::next_mark`]. Drops every other mark when they are too
     /// many or too heavy.
     pub fn mark(&mut self, simulator: &Simulator) {
+        let tiles = simulator.program().mesh.tiles();
         self.marks.push(Mark {
+            points: tiles
+                .map(|tile| simulator.unit(Unit::Processor(tile)).point)
+                .collect(),
             checkpoint: simulator.checkpoint(),
             tallies: tallies(simulator),
         });
@@ -98,6 +104,14 @@ impl History {
             keep
         });
         self.interval *= 2;
+    }
+
+    /// Where the processors stand at each mark, which takes no replay to know.
+    pub fn samples(&self) -> impl Iterator<Item = (Cycle, CodePoint)> {
+        self.marks.iter().flat_map(|mark| {
+            let cycle = mark.checkpoint.cycle();
+            mark.points.iter().map(move |&point| (cycle, point))
+        })
     }
 
     /// The machine just before `cycle`, or as the run ended if that is sooner.

@@ -14,6 +14,8 @@ use std::ops::Range;
 
 /// The cycles, summed over the tiles, that one search may replay.
 const SEARCH_BUDGET: Cycle = 64_000_000;
+/// The same for a search that nobody asked for, and so must not be felt.
+const GLANCE_BUDGET: Cycle = 2_000_000;
 /// How much dearer a cycle is when every queue is looked at in it.
 const QUEUE_SEARCH_COST: Cycle = 4;
 
@@ -34,6 +36,8 @@ pub struct Session {
     history: History,
     output: Vec<u8>,
     errors: Vec<u8>,
+    /// How far the run had come when [`Session::hot_cycle`] last answered, and the answer.
+    hot_cycle: Option<(Cycle, Cycle)>,
 }
 
 impl Session {
@@ -49,6 +53,7 @@ impl Session {
             history,
             output: Vec::new(),
             errors: Vec::new(),
+            hot_cycle: None,
         })
     }
 
@@ -242,13 +247,70 @@ impl Session {
         }
     }
 
+    /// A cycle worth a first look: the first of the hottest instruction if that comes early, and
+    /// otherwise one in as hot a loop as the checkpoints have caught.
+    pub fn hot_cycle(&mut self) -> Cycle {
+        let (start, run_so_far) = (self.focus_start(), self.cycles());
+        if let Some((_, cycle)) = self.hot_cycle.filter(|&(as_of, _)| as_of == run_so_far) {
+            return cycle;
+        }
+        let early = start..start + GLANCE_BUDGET / self.program().mesh.tile_count() as u64;
+        let first = self
+            .hottest()
+            .map(|point| self.find(Breakpoint::Instruction(point), early));
+        let cycle = if let Some(Search::Found(cycle)) = first {
+            cycle
+        } else {
+            let samples = self.history.samples().filter(|&(cycle, _)| cycle >= start);
+            let hottest = samples.min_by_key(|&(_, point)| self.coolness(point));
+            hottest.map_or(start, |(cycle, _)| cycle)
+        };
+        self.hot_cycle = Some((run_so_far, cycle));
+        cycle
+    }
+
     /// The instruction of the source's that the focus runs most often.
     fn hottest(&self) -> Option<CodePoint> {
-        let heat = |&point: &CodePoint| {
-            Reverse((self.build.source_line(point).is_some(), self.issued(point)))
-        };
         self.processor_points()
             .filter(|&point| self.issued(point) > 0)
-            .min_by_key(heat)
+            .min_by_key(|&point| self.coolness(point))
+    }
+
+    /// Least for the hottest, so that the first of equals is the one found.
+    fn coolness(&self, point: CodePoint) -> impl Ord + use<> {
+        Reverse((self.build.source_line(point).is_some(), self.issued(point)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The hot cycle of a run that warms up for so many turns, and then loops from line 9.
+    fn hot_cycle(turns: u32) -> (Cycle, Option<u32>) {
+        let source = format!(
+            ".mesh 8x8\n.tile 0\nli $8, {turns}\nli $9, 100000
+            early: addiu $8, $8, -1\nbne $8, $0, early\nnop\nnop
+            hot: div $10, $9, $9\naddu $10, $10, $10\naddiu $9, $9, -1\nbne $9, $0, hot"
+        );
+        let request = Request {
+            name: "loops.s".into(),
+            source,
+            ..Request::default()
+        };
+        let mut session = Session::new(request).unwrap();
+        assert!(session.advance(Cycle::MAX));
+        let cycle = session.hot_cycle();
+        let (build, simulator) = session.visit(cycle);
+        let point = simulator.unit(Unit::Processor(TileId(0))).point;
+        (cycle, build.source_line(point))
+    }
+
+    #[test]
+    fn the_hot_cycle_is_in_the_hot_loop_however_late_that_starts() {
+        let (cycle, line) = hot_cycle(10);
+        assert!(cycle < 40 && line == Some(9), "{cycle} {line:?}");
+        let (cycle, line) = hot_cycle(50_000);
+        assert!(cycle > 100_000 && line >= Some(9), "{cycle} {line:?}");
     }
 }

@@ -1,10 +1,11 @@
 //! Prints a [`Program`] as assembly text that parses back to the same program.
 
 use crate::array::{DataPath, Operand, PathId, PathNode, PathNodeId};
+use crate::names::Scope;
 use crate::*;
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 
 const INDENT: &str = "        ";
@@ -36,8 +37,9 @@ impl Listing {
 
 impl Program {
     pub fn listing(&self) -> Listing {
+        let names = Names::of(self);
         let mut writer = Writer {
-            printer: Printer::new(self),
+            printer: Printer::new(self, &names),
             listing: Listing::default(),
             line: 0,
         };
@@ -70,63 +72,17 @@ impl fmt::Display for Program {
 /// Spells single instructions and names as the listing does.
 pub struct Printer<'a> {
     program: &'a Program,
-    labels: SecondaryMap<LabelId, String>,
-    data: SecondaryMap<DataId, String>,
-    paths: Vec<String>,
-}
-
-/// Hands out names that are legal and distinct within one scope.
-#[derive(Default)]
-struct Scope {
-    /// Each name given, with the last suffix tried after it.
-    taken: BTreeMap<String, u32>,
-}
-
-impl Scope {
-    fn claim(&mut self, wanted: &str, reserved: &BTreeSet<String>) -> String {
-        let mut base = wanted.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        if !base.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-            base.insert(0, '_');
-        }
-        let mut name = base.clone();
-        while self.taken.contains_key(&name) || reserved.contains(&name) {
-            let suffix = self.taken.entry(base.clone()).or_insert(1);
-            *suffix += 1;
-            name = format!("{base}_{suffix}");
-        }
-        self.taken.insert(name.clone(), 1);
-        name
-    }
+    names: &'a Names,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(program: &'a Program) -> Printer<'a> {
-        let (mut labels, mut data) = (SecondaryMap::new(), SecondaryMap::new());
-        let mut file = Scope::default();
-        for (id, object) in &program.data {
-            data[id] = file.claim(&object.name, &BTreeSet::new());
-        }
-        let data_names = file.taken.into_keys().collect();
-        let mut scopes: Vec<_> = program.mesh.units().map(|_| Scope::default()).collect();
-        for (id, label) in &program.labels {
-            labels[id] = scopes[label.unit.index()].claim(&label.name, &data_names);
-        }
-        let mut array = Scope::default();
-        let paths = program
-            .paths
-            .values()
-            .map(|path| array.claim(&path.name, &BTreeSet::new()));
-        Printer {
-            paths: paths.collect(),
-            program,
-            labels,
-            data,
-        }
+    pub fn new(program: &'a Program, names: &'a Names) -> Printer<'a> {
+        Printer { program, names }
     }
 
     /// A label's name within its own section.
     pub fn label(&self, label: LabelId) -> &str {
-        &self.labels[label]
+        &self.names.labels[label]
     }
 
     /// The instruction without its label or tag; empty past the end of the code.
@@ -150,10 +106,15 @@ impl<'a> Printer<'a> {
 
     fn address(&self, address: Address, within: Option<Unit>) -> String {
         let name = match address.symbol {
-            Symbol::Data(id) => self.data[id].clone(),
+            Symbol::Data(id) => self.names.data[id].clone(),
             Symbol::Code(id) => match self.program.labels[id].unit {
-                unit if Some(unit) == within => self.labels[id].clone(),
-                unit => format!("{}{}.{}", section_word(unit), unit.tile(), self.labels[id]),
+                unit if Some(unit) == within => self.names.labels[id].clone(),
+                unit => format!(
+                    "{}{}.{}",
+                    section_word(unit),
+                    unit.tile(),
+                    self.names.labels[id]
+                ),
             },
         };
         match address.offset {
@@ -168,13 +129,13 @@ impl<'a> Printer<'a> {
             Imm::Int(value) => match instr.op.form() {
                 Form::Put if self.program.svm => Some(value.to_string()),
                 Form::Put | Form::Get => Some(format!("$c{value}")),
-                Form::Path => self.paths.get(value as usize).cloned(),
+                Form::Path => self.names.paths.get(value as usize).cloned(),
                 _ => Some(value.to_string()),
             },
             Imm::Hi(address) => Some(format!("%hi({})", self.address(address, Some(unit)))),
             Imm::Lo(address) => Some(format!("%lo({})", self.address(address, Some(unit)))),
             Imm::Field { position, size } => Some(format!("{position}, {size}")),
-            Imm::Label(label) => Some(self.labels[label].clone()),
+            Imm::Label(label) => Some(self.names.labels[label].clone()),
             Imm::Service(service) => Some(service.name().into()),
         };
         let Instr { dest, a, b, .. } = *instr;
@@ -201,7 +162,10 @@ impl<'a> Printer<'a> {
     fn switch(&self, instr: &SwitchInstr) -> String {
         let mut parts = Vec::new();
         if instr.op != SwitchOp::Nop || instr.routes.is_empty() {
-            let target = instr.op.target().map(|label| self.labels[label].clone());
+            let target = instr
+                .op
+                .target()
+                .map(|label| self.names.labels[label].clone());
             let operands: Vec<_> = instr
                 .op
                 .source()
@@ -360,7 +324,7 @@ impl Writer<'_> {
             }
             Home::Everywhere => "everywhere".into(),
         };
-        self.put(format!(".data {} {home}", self.printer.data[id]));
+        self.put(format!(".data {} {home}", self.printer.names.data[id]));
         let mut done = 0;
         for pointer in &data.pointers {
             self.plain_bytes(data, done, pointer.offset);
@@ -440,7 +404,7 @@ impl Writer<'_> {
         self.put("");
         self.put(format!(
             ".path {} configuration {} interval {}",
-            self.printer.paths[id.index()],
+            self.printer.names.paths[id.index()],
             path.configuration,
             path.interval
         ));
@@ -470,11 +434,11 @@ impl Writer<'_> {
         if let Some(origin) = self.printer.program.labels[label].function {
             self.put(format!(
                 ".func {} {}",
-                self.printer.labels[label],
+                self.printer.names.labels[label],
                 origin_word(origin)
             ));
         } else {
-            self.put(format!("{}:", self.printer.labels[label]));
+            self.put(format!("{}:", self.printer.names.labels[label]));
         }
     }
 }

@@ -93,7 +93,8 @@ fn printing_makes_names_legal_and_distinct() {
     let mut program = Program::new(Mesh::SINGLE);
     let labels =
         ["f.1", "f_1", "f_1", "2"].map(|name| program.add_label(Unit::Processor(TileId(0)), name));
-    let printer = Printer::new(&program);
+    let names = Names::of(&program);
+    let printer = Printer::new(&program, &names);
     assert_eq!(
         labels.map(|label| printer.label(label)),
         ["f_1", "f_1_2", "f_1_3", "_2"]

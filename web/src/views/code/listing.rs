@@ -186,7 +186,7 @@ fn columns(build: &Build, block: Option<usize>) -> Vec<Column> {
     let lister = Lister {
         build,
         program,
-        printer: Printer::new(program),
+        printer: build.printer(),
         labels,
     };
     let span = |unit| match &nodes {

@@ -4,7 +4,7 @@ use crate::state::Selection;
 use crate::views::mesh::partition_on;
 use crate::worker::{Query, Work};
 use dilp_compiler::records::NodeId;
-use dilp_engine::{Build, Search, Session, describe_wait};
+use dilp_engine::{Build, Session, describe_wait};
 use dilp_machine::{
     CodePoint, Cycle, DATA_BASE, Mesh, Printer, Program, TileId, Unit, double, single,
 };
@@ -140,10 +140,7 @@ pub fn resolve(session: &mut Session, cycle: Option<Cycle>) -> Cycle {
         Some(Outcome::Deadlock(_) | Outcome::Fault(_)) => session.cycles(),
         // Assembly is followed from its first instruction.
         _ if session.records().is_none() => session.focus_start(),
-        _ => match session.find_hot_loop(0) {
-            Search::Found(cycle) => cycle,
-            _ => session.focus_start(),
-        },
+        _ => session.hot_cycle(),
     });
     cycle.min(session.cycles())
 }
@@ -179,7 +176,7 @@ impl Query for FrameQuery {
             _ => None,
         };
         let (build, simulator) = session.visit(cycle);
-        let (printer, waits) = (Printer::new(&build.program), simulator.waits());
+        let (printer, waits) = (build.printer(), simulator.waits());
         let views: Vec<_> = mesh.units().map(|unit| simulator.unit(unit)).collect();
         let issuing = views
             .iter()

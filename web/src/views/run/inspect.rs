@@ -6,7 +6,7 @@ use crate::state::{Action, Store, use_query, use_store};
 use crate::views::mesh::partition_on;
 use crate::worker::{Query, Work};
 use dilp_engine::{Build, picture::shorten};
-use dilp_machine::{CodePoint, Cycle, Printer, Reg, TileId, Unit, stack_top};
+use dilp_machine::{CodePoint, Cycle, Reg, TileId, Unit, stack_top};
 use dilp_simulator::{Activity, Simulator};
 use serde::{Deserialize, Serialize};
 use yew::prelude::*;
@@ -106,7 +106,7 @@ impl Query for InspectQuery {
 }
 
 fn excerpt(build: &Build, simulator: &Simulator, unit: Unit) -> Excerpt {
-    let (view, printer) = (simulator.unit(unit), Printer::new(&build.program));
+    let (view, printer) = (simulator.unit(unit), build.printer());
     let first = view.point.index.saturating_sub(ROWS_BEFORE);
     let rows = (first
         ..build

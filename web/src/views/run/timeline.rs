@@ -5,7 +5,7 @@ use crate::components::{Term, activity_class};
 use crate::state::{Action, Selection, use_query, use_store};
 use crate::worker::{Query, Work};
 use dilp_engine::{Slice, grouped};
-use dilp_machine::{Cycle, Printer, Unit};
+use dilp_machine::{Cycle, Unit};
 use dilp_simulator::Activity;
 use serde::{Deserialize, Serialize};
 use std::fmt::Write;
@@ -64,7 +64,7 @@ impl Query for TimelineQuery {
         model.fills = fills.filter(|(_, path)| !path.is_empty()).collect();
         if cycles.end - cycles.start <= CLOSEST {
             let issues = session.issues(cycles.clone());
-            let printer = Printer::new(session.program());
+            let printer = session.build().printer();
             for (cycle, point) in cycles
                 .zip(issues)
                 .flat_map(|(cycle, points)| points.into_iter().map(move |point| (cycle, point)))

@@ -71,7 +71,7 @@ impl Query for WaitsQuery {
         let teller = Teller {
             build,
             simulator,
-            printer: Printer::new(&build.program),
+            printer: build.printer(),
         };
         let mut model = WaitsModel {
             circle,
