@@ -30,6 +30,7 @@ pub use dilp_c as c;
 pub use dilp_coprocessor as coprocessor;
 pub use dilp_svm as high_level;
 pub use options::*;
+pub use partition::PartitionCost;
 
 use dilp_c::{Diagnostics, Guess, Includes, Source};
 use dilp_ir::Module;

@@ -1,5 +1,6 @@
 //! Everything that a user can ask of the compiler.
 
+use crate::partition::PartitionCost;
 use crate::records::{NodeId, PartitionId};
 use dilp_machine::{Machine, Mesh, TileId};
 use serde::{Deserialize, Serialize};
@@ -109,16 +110,6 @@ pub enum Strategy {
     Reptile,
     #[default]
     Fast,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum PartitionCost {
-    #[default]
-    ScheduleLength,
-    CutEdges,
-    LoadBalance,
-    RegisterPressure,
 }
 
 /// The annealer's schedule: each step multiplies the temperature by `rate`.

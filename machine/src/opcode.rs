@@ -281,6 +281,7 @@ opcodes! { |a, b, old, imm|
     SqrtS "sqrt.s" Unary, FloatDivide, quiet(single(a).sqrt());
     NegS "neg.s" Unary, Float, -single(a);
     AbsS "abs.s" Unary, Float, single(a).abs();
+    RintS "rint.s" Unary, Float, single(a).round_ties_even();
     AddD "add.d" Binary, Float, quiet(double(a) + double(b));
     SubD "sub.d" Binary, Float, quiet(double(a) - double(b));
     MulD "mul.d" Binary, Float, quiet(double(a) * double(b));
@@ -288,6 +289,7 @@ opcodes! { |a, b, old, imm|
     SqrtD "sqrt.d" Unary, FloatDivide, quiet(double(a).sqrt());
     NegD "neg.d" Unary, Float, -double(a);
     AbsD "abs.d" Unary, Float, double(a).abs();
+    RintD "rint.d" Unary, Float, double(a).round_ties_even();
     CmpEqS "cmp.eq.s" Binary, Float, mask(single(a) == single(b));
     CmpUneS "cmp.une.s" Binary, Float, mask(single(a) != single(b));
     CmpLtS "cmp.lt.s" Binary, Float, mask(single(a) < single(b));

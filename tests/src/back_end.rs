@@ -71,18 +71,13 @@ fn cycles(options: Options) -> u64 {
 
 #[test]
 fn every_cost_gives_the_right_answer_and_schedule_length_the_quickest() {
-    let costs = [
-        PartitionCost::ScheduleLength,
-        PartitionCost::CutEdges,
-        PartitionCost::LoadBalance,
-        PartitionCost::RegisterPressure,
-    ];
-    let cycles = costs.map(|cost| {
+    let with = |&(cost, name): &(PartitionCost, &str)| {
         cycles(Options {
             cost,
             ..options(Strategy::Reptile, "2x2")
         })
-    });
+    };
+    let cycles = Vec::from_iter(PartitionCost::ALL.iter().map(with));
     assert!(cycles[0] <= cycles[2].min(cycles[3]), "{cycles:?}");
 }
 

@@ -32,7 +32,7 @@ pub struct CompilerFlags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     unroll: Option<u32>,
     /// What reptile partitions for [default: schedule-length]
-    #[arg(long, value_parser = one_of::<PartitionCost>(&["schedule-length", "cut-edges", "load-balance", "register-pressure"]))]
+    #[arg(long, value_parser = super::spelled(PartitionCost::ALL))]
     cost: Option<PartitionCost>,
     /// The annealer's first temperature [default: 1.5]
     #[arg(long, value_name = "T", value_parser = within(0.0..f64::INFINITY))]

@@ -97,6 +97,15 @@ where
     clap::builder::PossibleValuesParser::new(names).try_map(|name| variant(&name))
 }
 
+/// Values by their names, with hyphens for spaces.
+fn spelled<T>(named: &[(T, &str)]) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    let names = named.iter().map(|(_, name)| name.replace(' ', "-"));
+    clap::builder::PossibleValuesParser::new(names).try_map(|name| variant(&name))
+}
+
 fn pair<A: FromStr, B: FromStr>(separator: char) -> impl Fn(&str) -> Result<(A, B)> + Clone {
     move |text| {
         let parts = text.split_once(separator);

@@ -18,22 +18,22 @@ int __builtin_popcount(unsigned x) {
     return (x + (x >> 4) & 0x0f0f0f0f) * 0x01010101 >> 24;
 }
 
-int __builtin_clz(unsigned x) {
-    for (int shift = 1; shift < 32; shift *= 2) x |= x >> shift;
-    return __builtin_popcount(~x);
-}
+int __clz(unsigned x);
+int __dclz(unsigned long long x);
+unsigned __wsbh(unsigned x);
 
-int __builtin_ctz(unsigned x) { return __builtin_popcount(~x & x - 1); }
+int __builtin_clz(unsigned x) { return __clz(x); }
+int __builtin_ctz(unsigned x) { return 32 - __clz(~x & x - 1); }
 int __builtin_ffs(int x) { return x ? __builtin_ctz(x) + 1 : 0; }
 int __builtin_parity(unsigned x) { return __builtin_popcount(x) & 1; }
 int __builtin_popcountl(unsigned long x) { return __builtin_popcount(x); }
 int __builtin_clzl(unsigned long x) { return __builtin_clz(x); }
 int __builtin_ctzl(unsigned long x) { return __builtin_ctz(x); }
 int __builtin_popcountll(unsigned long long x) { return __builtin_popcount(x) + __builtin_popcount(x >> 32); }
-int __builtin_clzll(unsigned long long x) { return x >> 32 ? __builtin_clz(x >> 32) : 32 + __builtin_clz(x); }
+int __builtin_clzll(unsigned long long x) { return __dclz(x); }
 int __builtin_ctzll(unsigned long long x) { return (unsigned)x ? __builtin_ctz(x) : 32 + __builtin_ctz(x >> 32); }
 unsigned short __builtin_bswap16(unsigned short x) { return x << 8 | x >> 8; }
-unsigned __builtin_bswap32(unsigned x) { return x << 24 | (x & 0xff00) << 8 | x >> 8 & 0xff00 | x >> 24; }
+unsigned __builtin_bswap32(unsigned x) { return __wsbh(x << 16 | x >> 16); }
 
 unsigned long long __builtin_bswap64(unsigned long long x) {
     return (unsigned long long)__builtin_bswap32(x) << 32 | __builtin_bswap32(x >> 32);

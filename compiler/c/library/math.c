@@ -78,20 +78,19 @@ float fminf(float x, float y) { return x < y || y != y ? x : y; }
 float fmaxf(float x, float y) { return x > y || y != y ? x : y; }
 double fdim(double x, double y) { return x <= y ? 0 : x - y; }
 
-// From 2^52 up every double is whole.
-double trunc(double x) { return fabs(x) < 0x1p52 ? copysign((double)(long long)x, x) : x; }
-double rint(double x) { return fabs(x) < 0x1p52 ? copysign(fabs(x) + 0x1p52 - 0x1p52, x) : x; }
+double __rint_d(double x);
+float __rint_s(float x);
+double rint(double x) { return __rint_d(x); }
+float rintf(float x) { return __rint_s(x); }
 double nearbyint(double x) { return rint(x); }
+float nearbyintf(float x) { return rintf(x); }
 
-double floor(double x) {
-    double whole = trunc(x);
-    return whole > x ? whole - 1 : whole;
-}
-
-double ceil(double x) {
-    double whole = trunc(x);
-    return whole < x ? whole + 1 : whole;
-}
+double floor(double x) { return rint(x) > x ? rint(x) - 1 : rint(x); }
+float floorf(float x) { return rintf(x) > x ? rintf(x) - 1 : rintf(x); }
+double ceil(double x) { return -floor(-x); }
+float ceilf(float x) { return -floorf(-x); }
+double trunc(double x) { return x < 0 ? ceil(x) : floor(x); }
+float truncf(float x) { return x < 0 ? ceilf(x) : floorf(x); }
 
 double round(double x) {
     double whole = trunc(x);
@@ -195,11 +194,6 @@ float modff(float x, float *whole) {
 }
 
 // Going through double is exact for all of these.
-float truncf(float x) { return trunc(x); }
-float rintf(float x) { return rint(x); }
-float nearbyintf(float x) { return nearbyint(x); }
-float floorf(float x) { return floor(x); }
-float ceilf(float x) { return ceil(x); }
 float roundf(float x) { return round(x); }
 float copysignf(float x, float y) { return copysign(x, y); }
 float fmodf(float x, float y) { return fmod(x, y); }

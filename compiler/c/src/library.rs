@@ -5,7 +5,7 @@
 //! line does. They are not preprocessed. A function without a body is an [`Intrinsic`].
 
 use dilp_ir::Unary;
-use dilp_machine::Service;
+use dilp_machine::{Form, Opcode, Service};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -161,6 +161,11 @@ impl Intrinsic {
             "bits_of" | "from_bits" => Intrinsic::Unary(Unary::Bitcast),
             "alloca" => Intrinsic::StackAllocate,
             "variadic_slots" => Intrinsic::VariadicSlots,
+            name if let Some(opcode) = Opcode::from_mnemonic(&name.replace('_', "."))
+                .filter(|it| it.form() == Form::Unary) =>
+            {
+                Intrinsic::Unary(Unary::Machine(opcode))
+            }
             name => Intrinsic::Service(Service::from_name(name)?),
         })
     }

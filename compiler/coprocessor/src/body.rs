@@ -236,6 +236,7 @@ fn obstacle(function: &Function, inst: ValueId, table: &OperatorTable) -> Option
         _ if !moves && types().any(Type::is_float) => Obstacle::Float,
         _ if types().any(|ty| ty.bytes() > 4) => Obstacle::Wide,
         (Op::Load(access) | Op::Store(access), _) if access.volatile => Obstacle::Volatile,
+        (Op::Unary(Unary::Machine(_)), _) => Obstacle::Instruction,
         (Op::Opaque, _) => Obstacle::Volatile,
         (_, Some(Operator::Divide)) => Obstacle::Division,
         (_, Some(Operator::Multiply)) => Obstacle::Multiplication,

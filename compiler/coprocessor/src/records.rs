@@ -78,6 +78,7 @@ pub enum Obstacle {
     Division,
     Multiplication,
     Shift,
+    Instruction,
     Volatile,
     Stack,
 }
@@ -180,6 +181,7 @@ impl fmt::Display for Obstacle {
             Obstacle::Division => "a division",
             Obstacle::Multiplication => "a multiplication",
             Obstacle::Shift => "a shift by a variable",
+            Obstacle::Instruction => "an instruction that only the processor has",
             Obstacle::Volatile => "a volatile or opaque value",
             Obstacle::Stack => "a variable-length array",
         })

@@ -46,6 +46,7 @@ impl Unary {
             Unary::Convert => convert(from, to, x),
             Unary::ZeroExtend => (x as u32).into(),
             Unary::Bitcast => x,
+            Unary::Machine(opcode) => to.wrap(opcode.evaluate(x, 0, 0, 0)),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Types and operations.
 
 use crate::{FuncId, Pattern, SlotId, Svm, Symbol};
-use dilp_machine::Service;
 use dilp_machine::array::PathId;
+use dilp_machine::{Opcode, Service};
 
 /// Pointers and truth values are `I32`. Narrower integers exist only in memory.
 ///
@@ -107,6 +107,8 @@ pub enum Unary {
     ZeroExtend,
     /// The same bits, as the other type of the same size.
     Bitcast,
+    /// Whatever an instruction of the form `d, a` computes. No pass looks into it.
+    Machine(Opcode),
 }
 
 /// The first four also take floats. Shift counts are taken modulo the width.

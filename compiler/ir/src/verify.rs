@@ -158,7 +158,7 @@ fn unary_fits(unary: Unary, from: Type, to: Type) -> bool {
     match unary {
         Unary::Neg | Unary::Abs | Unary::Sqrt => from == to && to.is_float(),
         Unary::Extend8 | Unary::Extend16 => from == to && to == Type::I32,
-        Unary::Convert => true,
+        Unary::Convert | Unary::Machine(_) => true,
         Unary::ZeroExtend => from == Type::I32 && to == Type::I64,
         Unary::Bitcast => from != to && from.bytes() == to.bytes(),
     }

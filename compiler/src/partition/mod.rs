@@ -1,15 +1,16 @@
 //! Partitioning: colours a block's graph by simulated annealing.
 
+mod costs;
 mod decision;
 mod length;
 mod pace;
-mod simple;
 
+pub use costs::PartitionCost;
 pub use decision::Decision;
 
 use crate::anneal::{Annealer, Move, Problem, Random, USUAL_STEPS};
 use crate::graph::{Graph, Role};
-use crate::options::{Cooling, PartitionCost};
+use crate::options::Cooling;
 use crate::records::Annealing;
 use rand::RngExt;
 use smallvec::SmallVec;
@@ -64,8 +65,7 @@ impl Task<'_> {
 
     fn measure(&self, partitions: &[u8]) -> Box<dyn Cost + '_> {
         match self.objective {
-            Objective::Block(PartitionCost::ScheduleLength) => Box::new(length::Length::new(self)),
-            Objective::Block(cost) => Box::new(simple::Simple::new(self, cost)),
+            Objective::Block(cost) => cost.measure(self),
             Objective::Pace => Box::new(pace::Pace::new(self, partitions)),
         }
     }

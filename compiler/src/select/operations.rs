@@ -157,6 +157,7 @@ impl Selector<'_> {
             (Unary::Neg, ..) => (if single { NegS } else { NegD }, Immediate::None),
             (Unary::Abs, ..) => (if single { AbsS } else { AbsD }, Immediate::None),
             (Unary::Sqrt, ..) => (if single { SqrtS } else { SqrtD }, Immediate::None),
+            (Unary::Machine(opcode), ..) => (opcode, Immediate::None),
             (Unary::Extend8, ..) => (Seb, Immediate::None),
             (Unary::Extend16, ..) => (Seh, Immediate::None),
         };

@@ -53,9 +53,9 @@ pub const EXPERIMENTS: &[Experiment] = &[
     },
     Experiment {
         name: "costs",
-        title: "The four partitioning costs",
+        title: "The partitioning costs",
         subject: FILTERS,
-        build: || filters(Axis::Cost, 4, COSTS_NOTE),
+        build: || filters(Axis::Cost, usize::MAX, COSTS_NOTE),
     },
     Experiment {
         name: "kernels",

@@ -14,7 +14,7 @@ pub use kernels::{KERNELS, Sample, in_software, ways_of_choosing};
 pub use measure::{Measured, Measurement, measure};
 pub use results::{Results, Row};
 pub use streams::{languages, radio, stream_filter};
-pub use sweeps::{Axis, COSTS, PLACEMENTS, TECHNIQUES, Technique, USUAL_MESHES, mesh};
+pub use sweeps::{Axis, PLACEMENTS, TECHNIQUES, Technique, USUAL_MESHES, mesh};
 
 use crate::Request;
 

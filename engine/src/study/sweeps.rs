@@ -156,14 +156,15 @@ impl Axis {
             Axis::Placement => PLACEMENTS
                 .map(|(placement, name)| point(name, &|options| options.placement = placement))
                 .into(),
-            Axis::Cost => COSTS
-                .map(|(cost, name)| {
+            Axis::Cost => PartitionCost::ALL
+                .iter()
+                .map(|&(cost, name)| {
                     point(name, &|options| {
                         options.strategy = Strategy::Reptile;
                         options.cost = cost;
                     })
                 })
-                .into(),
+                .collect(),
             Axis::Peepholes => {
                 let stages = ["none", "Bang", "and Use", "and Queue Allocation"]
                     .into_iter()
@@ -222,13 +223,6 @@ pub const PLACEMENTS: [(Placement, &str); 3] = [
     (Placement::Worst, "worst"),
     (Placement::Best, "best"),
     (Placement::Exact, "exact"),
-];
-
-pub const COSTS: [(PartitionCost, &str); 4] = [
-    (PartitionCost::ScheduleLength, "schedule length"),
-    (PartitionCost::CutEdges, "cut edges"),
-    (PartitionCost::LoadBalance, "load balance"),
-    (PartitionCost::RegisterPressure, "register pressure"),
 ];
 
 /// Doubles from an eighth of the present value, which is among them.

@@ -5,7 +5,7 @@ use crate::components::{Choice, NumberField, Toggle};
 use crate::state::{Store, page_request, use_store};
 use dilp_compiler::{Options, PartitionCost, Placement, Traffic};
 use dilp_engine::Request;
-use dilp_engine::study::{COSTS, PLACEMENTS, TECHNIQUES, mesh};
+use dilp_engine::study::{PLACEMENTS, TECHNIQUES, mesh};
 use dilp_machine::{Machine, Mesh, Parameter};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -178,7 +178,7 @@ impl Form {
         ];
         html! {
             <>
-                { self.choice::<PartitionCost>("Cost", "What reptile's annealer tries to lower.", &COSTS, |options| &mut options.cost) }
+                { self.choice::<PartitionCost>("Cost", "What reptile's annealer tries to lower.", PartitionCost::ALL, |options| &mut options.cost) }
                 { self.choice("Unrolling", "How many iterations of a hot inner loop make one block.", &unrolling, |options| &mut options.unroll) }
                 { self.fraction("First temperature", "The higher it is, the likelier the annealer is to keep a bad move at first.", 0.0..=1000.0, |options| &mut options.cooling.start) }
                 { self.fraction("Cooling rate", "Each step multiplies the temperature by this.", 0.01..=0.999, |options| &mut options.cooling.rate) }

@@ -7,7 +7,7 @@ use crate::{
     SiteId, Slot, SlotId, Symbol, Type, ValueId,
 };
 use cranelift_entity::EntityRef;
-use dilp_machine::{Bits, Service};
+use dilp_machine::{Bits, Opcode, Service};
 use rustc_hash::FxHashMap;
 use std::fmt::{self, Debug, Display, Formatter};
 use std::str::FromStr;
@@ -424,6 +424,9 @@ fn operation(words: &mut Words, symbols: &Symbols) -> Parsed<Op> {
             (Symbol::Function(callee), 0) => Some(Op::Call(callee)),
             _ => None,
         },
+        "machine" => {
+            Opcode::from_mnemonic(words.next()?).map(|it| Op::Unary(crate::Unary::Machine(it)))
+        }
         "syscall" => Service::from_name(words.next()?).map(Op::Syscall),
         "svm" => crate::Svm::named(words.next()?).map(Op::Svm),
         _ => plain_op(word),

@@ -2,7 +2,7 @@
 //! prints equally whatever its history.
 
 use crate::{
-    Access, BlockId, Edge, End, Function, Global, Module, Op, Role, Symbol, Type, ValueId,
+    Access, BlockId, Edge, End, Function, Global, Module, Op, Role, Symbol, Type, Unary, ValueId,
 };
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -204,6 +204,7 @@ impl<'a> Body<'a> {
 
     fn mnemonic(&self, op: Op) -> String {
         match op {
+            Op::Unary(Unary::Machine(opcode)) => format!("machine {}", opcode.mnemonic()),
             Op::Unary(unary) => keyword(unary),
             Op::Binary(binary) => keyword(binary),
             Op::Compare(compare) => keyword(compare),

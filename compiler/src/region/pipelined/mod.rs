@@ -7,8 +7,8 @@ mod steady;
 use crate::anneal::Random;
 use crate::code::{Code, Kind, Label};
 use crate::graph::{Graph, Role};
-use crate::options::PartitionCost;
-use crate::partition::{Decision, Objective, Search, Task};
+
+use crate::partition::{Decision, Objective, PartitionCost, Search, Task};
 use crate::records::{Pace, PaceLimit};
 use crate::region::{Context, Outcome, Region, needs_critical_tile};
 use crate::registers::REGISTERS;

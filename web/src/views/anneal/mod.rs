@@ -12,7 +12,7 @@ use crate::components::{
 use crate::state::{Action, Store, use_query, use_store};
 use dilp_compiler::records::MoveRecord;
 use dilp_compiler::{PartitionCost, Strategy};
-use model::{AnnealModel, COSTS, Reading, Subject};
+use model::{AnnealModel, Reading, Subject};
 use std::rc::Rc;
 use yew::prelude::*;
 
@@ -82,7 +82,11 @@ fn settings(store: &Store) -> Html {
 /// Only `reptile` has a choice of costs.
 fn cost_choice(store: &Store) -> Html {
     let options = &store.request.options;
-    let costs = COSTS.map(|(cost, name)| (cost, name.to_owned())).to_vec();
+    let costs = Vec::from_iter(
+        PartitionCost::ALL
+            .iter()
+            .map(|&(cost, name)| (cost, name.to_owned())),
+    );
     html! {
         if options.strategy == Strategy::Reptile {
             <Choice<PartitionCost> label="Cost" tip={COST} options={costs} value={options.cost}

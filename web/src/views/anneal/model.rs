@@ -13,13 +13,6 @@ use std::rc::Rc;
 /// A larger graph cannot be recoloured in step with the charts.
 const MOST_NODES: usize = 1200;
 
-pub const COSTS: [(PartitionCost, &str); 4] = [
-    (PartitionCost::ScheduleLength, "schedule length"),
-    (PartitionCost::CutEdges, "cut edges"),
-    (PartitionCost::LoadBalance, "load balance"),
-    (PartitionCost::RegisterPressure, "register pressure"),
-];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Subject {
     Partitioning,
@@ -122,7 +115,10 @@ fn name(options: &Options) -> String {
         "T₀ {}, × {}, seed {}",
         options.cooling.start, options.cooling.rate, options.seed
     );
-    match COSTS[1..].iter().find(|(cost, _)| *cost == options.cost) {
+    match PartitionCost::ALL[1..]
+        .iter()
+        .find(|(cost, _)| *cost == options.cost)
+    {
         Some((_, cost)) if options.strategy == Strategy::Reptile => format!("{name}, {cost}"),
         _ => name,
     }

@@ -1,32 +1,63 @@
-//! The costs that need no schedule: cut edges, load balance and register pressure.
+//! The costs that a user may choose from, and the measures of those that need no schedule.
 
+use super::length::Length;
 use super::{Cost, Task};
 use crate::graph::Role;
-use crate::options::PartitionCost;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PartitionCost {
+    #[default]
+    ScheduleLength,
+    CutEdges,
+    LoadBalance,
+    RegisterPressure,
+    IssueSlots,
+}
+
+impl PartitionCost {
+    /// Each with its name, which with hyphens for spaces is also how settings spell it.
+    pub const ALL: &[(PartitionCost, &str)] = &[
+        (PartitionCost::ScheduleLength, "schedule length"),
+        (PartitionCost::CutEdges, "cut edges"),
+        (PartitionCost::LoadBalance, "load balance"),
+        (PartitionCost::RegisterPressure, "register pressure"),
+        (PartitionCost::IssueSlots, "issue slots"),
+    ];
+
+    pub(super) fn measure<'a>(self, task: &'a Task) -> Box<dyn Cost + 'a> {
+        let measure = match self {
+            PartitionCost::ScheduleLength => return Box::new(Length::new(task)),
+            PartitionCost::CutEdges => Simple::cut_edges,
+            PartitionCost::LoadBalance => Simple::load_balance,
+            PartitionCost::RegisterPressure => Simple::register_pressure,
+            PartitionCost::IssueSlots => Simple::issue_slots,
+        };
+        let (counts, wanted) = (vec![0; task.partitions], vec![0; task.graph.nodes.len()]);
+        Box::new(Simple {
+            task,
+            measure,
+            counts,
+            wanted,
+        })
+    }
+}
 
 /// Cutting nothing is always cheapest, so each node that a partition has beyond this much of an
 /// even share costs as much as two cuts.
 const FAIR_SHARE: f64 = 1.25;
 
-pub struct Simple<'a> {
+struct Simple<'a> {
     task: &'a Task<'a>,
-    cost: PartitionCost,
-    /// A count for each partition.
+    measure: fn(&mut Simple<'a>, &[u8]) -> f64,
+    /// A count for each partition. Like `wanted`, it is zero as a measure starts.
     counts: Vec<u32>,
     /// For each result, the partitions that have yet to read it, a bit each.
     wanted: Vec<u64>,
 }
 
-impl<'a> Simple<'a> {
-    pub fn new(task: &'a Task, cost: PartitionCost) -> Simple<'a> {
-        Simple {
-            task,
-            cost,
-            counts: vec![0; task.partitions],
-            wanted: vec![0; task.graph.nodes.len()],
-        }
-    }
-
+impl Simple<'_> {
     fn count_loads(&mut self, partitions: &[u8]) {
         for (node, &partition) in self.task.graph.nodes.iter().zip(partitions) {
             self.counts[usize::from(partition)] += u32::from(node.role != Role::Input);
@@ -62,10 +93,27 @@ impl<'a> Simple<'a> {
             / 2.0
     }
 
+    /// The load of the busiest partition, plus the mean load, where a word that crosses takes a slot
+    /// to send and one to receive.
+    fn issue_slots(&mut self, partitions: &[u8]) -> f64 {
+        self.count_loads(partitions);
+        for (node, &own) in self.task.graph.nodes.iter().zip(partitions) {
+            for link in node.sources() {
+                let (from, readers) = (partitions[link.node], &mut self.wanted[link.node]);
+                if from != own && *readers >> own & 1 == 0 {
+                    *readers |= 1 << own;
+                    self.counts[usize::from(from)] += 1;
+                    self.counts[usize::from(own)] += 1;
+                }
+            }
+        }
+        let (most, total) = (self.counts.iter().max(), self.counts.iter().sum::<u32>());
+        f64::from(*most.unwrap_or(&0)) + f64::from(total) / self.counts.len() as f64
+    }
+
     /// The most values that one partition holds at once in program order, plus the mean of all
     /// that are held.
     fn register_pressure(&mut self, partitions: &[u8]) -> f64 {
-        self.wanted.fill(0);
         let (mut most, mut held, mut total) = (0, 0, 0);
         for (index, node) in self.task.graph.nodes.iter().enumerate().rev() {
             for partition in
@@ -91,10 +139,7 @@ impl<'a> Simple<'a> {
 impl Cost for Simple<'_> {
     fn cost(&mut self, partitions: &[u8]) -> f64 {
         self.counts.fill(0);
-        match self.cost {
-            PartitionCost::LoadBalance => self.load_balance(partitions),
-            PartitionCost::RegisterPressure => self.register_pressure(partitions),
-            PartitionCost::CutEdges | PartitionCost::ScheduleLength => self.cut_edges(partitions),
-        }
+        self.wanted.fill(0);
+        (self.measure)(self, partitions)
     }
 }
