@@ -1,5 +1,6 @@
 //! The one sentence on what limits a run, and the table of stalls behind it. Both count the focus.
 
+use crate::svm::{self, Breakdown, percent};
 use crate::{Build, Report};
 use dilp_compiler::records::PaceLimit;
 use dilp_machine::{Class, CodePoint, Cycle, Instr, TileId, Unit};
@@ -141,6 +142,9 @@ impl Figures<'_> {
         if let Some(limit) = streams.and_then(crate::streams::unsplit_limit) {
             return limit;
         }
+        if let Some(limit) = svm::limit(self.simulator) {
+            return limit;
+        }
         let own = |tile: TileId| {
             OWN_WORK
                 .iter()
@@ -261,38 +265,62 @@ impl Figures<'_> {
     }
 }
 
-/// Each processor's share of the focus's cycles by activity, and what the activities mean.
+/// Each processor's share of the focus's cycles by activity, and what the activities mean. An SVM
+/// run also has its processors' duties and its DMA engines' use.
 pub fn stall_table(report: &Report) -> String {
-    let seen: Vec<_> = report
-        .stalls
-        .iter()
-        .filter(|&(_, &cycles)| cycles > 0)
-        .map(|(&activity, _)| activity)
-        .collect();
-    let row = |label: &str, cycles: &BTreeMap<Activity, Cycle>| {
-        let total = cycles.values().sum::<Cycle>().max(1) as f64;
-        let cells = seen
-            .iter()
-            .map(|activity| format!("{:8.1}%", 100.0 * cycles[activity] as f64 / total));
+    let stalls = report.tiles.iter().map(|tile| &tile.processor);
+    let mut text = table("tile", stalls, &report.stalls, |term| {
+        [term.name(), term.definition()]
+    });
+    if let Some(svm) = &report.svm {
+        let duties = svm.tiles.iter().map(|tile| &tile.duties);
+        let engines = svm.tiles.iter().map(|tile| &tile.engine);
+        text += &format!(
+            "\n{}\n{}\n{}: {:.1}%\n",
+            table("tile", duties, &svm.duties, |term| [
+                term.name(),
+                term.definition()
+            ]),
+            table("DMA", engines, &svm.engines, |term| [
+                term.name(),
+                term.definition()
+            ]),
+            Breakdown::UTILISATION,
+            svm.breakdown().dma_utilisation
+        );
+    }
+    text
+}
+
+/// A row for each tile and a column for each term that has cycles, then the terms' definitions.
+fn table<'a, T: Copy + Ord + 'a>(
+    heading: &str,
+    tiles: impl ExactSizeIterator<Item = &'a BTreeMap<T, Cycle>>,
+    sum: &'a BTreeMap<T, Cycle>,
+    words: fn(T) -> [&'static str; 2],
+) -> String {
+    let seen = || {
+        sum.iter()
+            .filter(|&(_, &cycles)| cycles > 0)
+            .map(|(&term, _)| (term, words(term)))
+    };
+    let width = |name: &str| name.len().max(7) + 2;
+    let row = |(label, cycles): (String, &BTreeMap<T, Cycle>)| {
+        let cells = seen()
+            .map(|(term, [name, _])| format!("{:1$.1}%", percent(cycles, term), width(name) - 1));
         format!("{label:>4}{}\n", cells.collect::<String>())
     };
-    let heading: String = seen
-        .iter()
-        .map(|activity| format!("{:>9}", activity.name()))
+    let mean = (tiles.len() > 1).then(|| ("mean".into(), sum));
+    let numbered = tiles
+        .enumerate()
+        .map(|(tile, cycles)| (tile.to_string(), cycles));
+    let rows: String = numbered.chain(mean).map(row).collect();
+    let names: String = seen()
+        .map(|(_, [name, _])| format!("{name:>0$}", width(name)))
         .collect();
-    let rows: String = report
-        .tiles
-        .iter()
-        .map(|tile| row(&tile.tile.to_string(), &tile.processor))
+    let widest = seen().map(|(_, [name, _])| width(name)).max().unwrap_or(0);
+    let key: String = seen()
+        .map(|(_, [name, definition])| format!("{name:widest$}{definition}\n"))
         .collect();
-    let mean = if report.tiles.len() > 1 {
-        row("mean", &report.stalls)
-    } else {
-        String::new()
-    };
-    let key: String = seen
-        .iter()
-        .map(|activity| format!("{:9}{}\n", activity.name(), activity.definition()))
-        .collect();
-    format!("tile{heading}\n{rows}{mean}\n{key}")
+    format!("{heading:>4}{names}\n{rows}\n{key}")
 }

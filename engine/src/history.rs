@@ -1,9 +1,9 @@
 //! Checkpoints along a run, and a second simulator that replays from them to any cycle.
 
 use dilp_machine::{CodePoint, Cycle, Unit};
-use dilp_simulator::{Activity, Checkpoint, Pause, QueueId, Simulator, Tally};
+use dilp_simulator::{Activity, Checkpoint, Pause, QueueId, Simulator, Tally, Usage};
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::ops::{Range, Sub};
 
 const FIRST_INTERVAL: Cycle = 2048;
 const MOST_MARKS: usize = 512;
@@ -34,13 +34,45 @@ pub struct Slice {
     pub cycles: Range<Cycle>,
     /// By [`dilp_machine::Unit::index`].
     pub units: Vec<Tally>,
+    /// By tile, for those that have a DMA engine.
+    pub usage: Vec<Usage>,
+}
+
+impl Slice {
+    /// All the cycles that a simulator has run.
+    fn so_far(simulator: &Simulator) -> Slice {
+        let units = simulator.program().mesh.units();
+        Slice {
+            cycles: 0..simulator.now(),
+            units: units.map(|unit| simulator.tally(unit)).collect(),
+            usage: simulator
+                .engines()
+                .map(|tile| simulator.usage(tile))
+                .collect(),
+        }
+    }
+
+    fn after(&self, earlier: &Slice) -> Slice {
+        fn less<T: Copy + Sub<Output = T>>(later: &[T], earlier: &[T]) -> Vec<T> {
+            later
+                .iter()
+                .zip(earlier)
+                .map(|(&later, &earlier)| later - earlier)
+                .collect()
+        }
+        Slice {
+            cycles: earlier.cycles.end..self.cycles.end,
+            units: less(&self.units, &earlier.units),
+            usage: less(&self.usage, &earlier.usage),
+        }
+    }
 }
 
 struct Mark {
     checkpoint: Checkpoint,
-    tallies: Vec<Tally>,
     /// Where each processor stands.
     points: Vec<CodePoint>,
+    so_far: Slice,
 }
 
 pub(crate) struct History {
@@ -48,15 +80,6 @@ pub(crate) struct History {
     marks: Vec<Mark>,
     interval: Cycle,
     cursor: Simulator,
-}
-
-fn tallies(simulator: &Simulator) -> Vec<Tally> {
-    simulator
-        .program()
-        .mesh
-        .units()
-        .map(|unit| simulator.tally(unit))
-        .collect()
 }
 
 impl History {
@@ -83,7 +106,7 @@ impl History {
                 .map(|tile| simulator.unit(Unit::Processor(tile)).point)
                 .collect(),
             checkpoint: simulator.checkpoint(),
-            tallies: tallies(simulator),
+            so_far: Slice::so_far(simulator),
         });
         let bytes = self
             .marks
@@ -136,31 +159,23 @@ impl History {
             step = step.next_multiple_of(self.interval);
         }
         let mut slices = Vec::new();
-        let (mut start, mut before) = (cycles.start, self.tallies_at(cycles.start));
+        let (mut start, mut before) = (cycles.start, self.before(cycles.start));
         while start < cycles.end {
             let end = (start + 1).next_multiple_of(step).min(cycles.end);
-            let after = self.tallies_at(end);
-            let units = after
-                .iter()
-                .zip(before)
-                .map(|(&after, before)| after - before)
-                .collect();
-            slices.push(Slice {
-                cycles: start..end,
-                units,
-            });
-            (start, before) = (end, after);
+            let later = self.before(end);
+            slices.push(later.after(&before));
+            (start, before) = (end, later);
         }
         slices
     }
 
-    fn tallies_at(&mut self, cycle: Cycle) -> Vec<Tally> {
+    fn before(&mut self, cycle: Cycle) -> Slice {
         match self
             .marks
             .binary_search_by_key(&cycle, |mark| mark.checkpoint.cycle())
         {
-            Ok(index) => self.marks[index].tallies.clone(),
-            Err(_) => tallies(self.seek(cycle)),
+            Ok(index) => self.marks[index].so_far.clone(),
+            Err(_) => Slice::so_far(self.seek(cycle)),
         }
     }
 

@@ -15,6 +15,7 @@ mod request;
 mod session;
 pub mod streams;
 pub mod study;
+pub mod svm;
 pub mod trace;
 mod words;
 

@@ -1,5 +1,6 @@
 //! The figures of a compile and of a run, as `--report` writes them.
 
+use crate::svm::SvmReport;
 use crate::{Build, Request, RunSettings, VERSION, ending, explain};
 use dilp_compiler::Options;
 use dilp_machine::{Cycle, TileId, Unit};
@@ -99,6 +100,8 @@ pub struct Report {
     pub stalls: BTreeMap<Activity, Cycle>,
     pub tiles: Vec<TileStalls>,
     pub deadlock: Option<Deadlock>,
+    /// Under `.target svm`.
+    pub svm: Option<SvmReport>,
 }
 
 impl Report {
@@ -144,6 +147,7 @@ impl Report {
             tiles: tiles.collect(),
             message,
             deadlock,
+            svm: SvmReport::new(simulator),
         }
     }
 }

@@ -99,6 +99,16 @@ impl Request {
         dilp_compiler::is_streamit(&self.name)
     }
 
+    /// Whether the program runs on the Streaming Virtual Machine. Assembly brings its own target.
+    pub fn is_svm(&self) -> bool {
+        match self.handwritten() {
+            Some(text) => text
+                .lines()
+                .any(|line| line.trim_start().starts_with(".target")),
+            None => self.options.target == dilp_compiler::Target::Svm && !self.is_streamit(),
+        }
+    }
+
     /// The assembly text that runs, unless the compiler writes it.
     pub fn handwritten(&self) -> Option<&str> {
         self.assembly

@@ -42,10 +42,21 @@ impl Duty {
         }
     }
 
+    /// That of a part of `svm.h` that has not been inlined into the call that it serves.
+    fn of_helper(name: &str) -> Option<Duty> {
+        Some(match name.strip_prefix("__svm_")? {
+            "give" => Duty::Assignment,
+            "prepare" | "span" => Duty::DmaControl,
+            _ => Duty::Synchronisation,
+        })
+    }
+
     /// That of the innermost function around it that has one, or else of its opcode.
     fn of_instruction(program: &Program, noted: &Noted<Instr>) -> Duty {
         let mut functions = program.site_chain(noted.note.site);
         let named = functions.find_map(|site| Duty::of_function(&site.function));
+        let outermost = || program.site_chain(noted.note.site).last();
+        let named = named.or_else(|| Duty::of_helper(&outermost()?.function));
         named.unwrap_or(match noted.instr.op {
             Opcode::DmaWait | Opcode::Signal | Opcode::Await => Duty::Synchronisation,
             op if op == Opcode::Mtc2 || op.class() == Class::Dma => Duty::DmaControl,

@@ -258,6 +258,16 @@ impl Simulator {
         })
     }
 
+    /// The data object that an address lies in or after, and its offset there.
+    pub fn object_at(&self, address: u32) -> Option<(DataId, u32)> {
+        let starts = &self.image.addresses;
+        let index = starts
+            .partition_point(|&start| start <= address)
+            .checked_sub(1)?;
+        (address < self.image.data_end())
+            .then(|| (DataId::from_u32(index as u32), address - starts[index]))
+    }
+
     /// The four bytes at an address, and the home of the first: none for a constant.
     pub fn peek(&mut self, address: u32) -> Option<(i32, Option<TileId>)> {
         let (end, mut bytes) = (address.checked_add(4)?, Vec::new());

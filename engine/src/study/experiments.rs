@@ -75,6 +75,12 @@ pub const EXPERIMENTS: &[Experiment] = &[
         subject: FILTERS,
         build: super::streams::c_against_streamit,
     },
+    Experiment {
+        name: "svm",
+        title: "The SVM on 4 processors (tables 5.1 to 5.3)",
+        subject: "Matrix multiply, a FIR filter, fast convolution and a corner turn.",
+        build: super::svm::study,
+    },
 ];
 
 /// The complex filter under `reptile`, on the mesh that the paper found best for it.

@@ -1,5 +1,6 @@
 //! Runs one request to its end, and keeps the figures that studies compare.
 
+use crate::svm::{Breakdown, SvmReport};
 use crate::{Ending, Report, Request, finish, first_error};
 use dilp_compiler::Detail;
 use dilp_machine::Cycle;
@@ -17,6 +18,8 @@ pub struct Measurement {
     pub stalls: Tally,
     /// The sentence on what limits the run.
     pub explanation: String,
+    /// Of an SVM run.
+    pub breakdown: Option<Breakdown>,
 }
 
 impl Measurement {
@@ -30,6 +33,7 @@ impl Measurement {
             focus_cycles: report.focus_cycles,
             stalls,
             explanation: report.explanation.clone(),
+            breakdown: report.svm.as_ref().map(SvmReport::breakdown),
         }
     }
 

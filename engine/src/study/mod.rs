@@ -6,6 +6,7 @@ mod measure;
 mod plot;
 mod results;
 mod streams;
+mod svm;
 mod sweeps;
 mod table;
 
@@ -14,9 +15,11 @@ pub use kernels::{KERNELS, Sample, in_software, ways_of_choosing};
 pub use measure::{Measured, Measurement, measure};
 pub use results::{Results, Row};
 pub use streams::{languages, radio, stream_filter};
+pub use svm::{Benchmark, by_processors, by_svm_technique, sequential};
 pub use sweeps::{Axis, PLACEMENTS, TECHNIQUES, Technique, USUAL_MESHES, mesh};
 
 use crate::Request;
+use crate::svm::Breakdown;
 
 /// What to measure, and what to compare it with.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +48,7 @@ pub struct Point {
     pub request: Request,
     /// The speed-up that the paper reports.
     pub paper: Option<f64>,
+    pub paper_breakdown: Option<Breakdown>,
 }
 
 /// The point over which a speed-up is reckoned.
@@ -84,6 +88,7 @@ impl Point {
             label: label.into(),
             request,
             paper: None,
+            paper_breakdown: None,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What has been measured of a study, and the figures worked out from it.
 
 use super::{Cell, Measured, Measurement, Point, Run, Study};
+use crate::svm::Breakdown;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -33,6 +34,15 @@ impl Row<'_> {
     /// The focus's cycles, if the run finished.
     pub fn cycles(&self) -> Option<u64> {
         self.measurement()?.finished_in()
+    }
+
+    /// This run's and the paper's.
+    pub fn breakdowns(&self) -> [Option<Breakdown>; 2] {
+        [
+            self.measurement()
+                .and_then(|measurement| measurement.breakdown),
+            self.point.paper_breakdown,
+        ]
     }
 
     /// How the run ended, in a word or two.
@@ -104,6 +114,18 @@ impl Results {
         let series = rows.chunk_by(|one, other| one.series == other.series);
         let measured = series.filter(|rows| rows.iter().all(|row| row.measured.is_some()));
         measured.filter_map(finding).collect()
+    }
+
+    /// Each SVM run's breakdown under its name, and after it the paper's.
+    pub fn breakdowns(&self) -> Vec<(String, Breakdown)> {
+        let named = self.rows().flat_map(|row| {
+            let names = [&*row.point.label, "in the paper"]
+                .map(|label| format!("{} {label}", row.series).trim().into());
+            names.into_iter().zip(row.breakdowns())
+        });
+        named
+            .filter_map(|(name, breakdown)| Some((name, breakdown?)))
+            .collect()
     }
 
     fn row(&self, cell: Cell) -> Row<'_> {

@@ -1,6 +1,7 @@
 //! A study's results as a table for a terminal, and as CSV.
 
 use super::{Results, Row};
+use crate::svm::Breakdown;
 use dilp_simulator::Activity;
 
 /// A column of both forms; an empty cell is a figure that does not exist.
@@ -69,29 +70,79 @@ impl Results {
                 *line += &format!("{text:>width$}  ");
             }
         }
+        lines.extend(self.breakdown_lines());
         lines
             .iter()
             .map(|line| format!("{}\n", line.trim_end()))
             .collect()
     }
 
-    /// Every column, then the processors' cycles in each activity.
+    fn breakdown_lines(&self) -> Vec<String> {
+        let breakdowns = self.breakdowns();
+        let Some(width) = breakdowns.iter().map(|(name, _)| name.len()).max() else {
+            return Vec::new();
+        };
+        let line = |name: &str, cells: Vec<String>| {
+            let cells = cells.iter().zip(Breakdown::headings());
+            let cells = cells.map(|(cell, heading)| format!("  {cell:>0$}", heading.len().max(6)));
+            format!("{name:>width$}{}", cells.collect::<String>())
+        };
+        let rows = breakdowns.iter().map(|(name, breakdown)| {
+            line(
+                name,
+                breakdown
+                    .figures()
+                    .map(|figure| format!("{figure:.2}"))
+                    .collect(),
+            )
+        });
+        let headings = line("", Breakdown::headings().map(Into::into).collect());
+        [String::new(), Breakdown::CAPTION.into(), headings]
+            .into_iter()
+            .chain(rows)
+            .collect()
+    }
+
+    /// Every column, then the processors' cycles in each activity, then any SVM breakdowns.
     pub fn csv(&self) -> String {
         let mut csv = csv::Writer::from_writer(Vec::new());
         let mut write =
             |record: Vec<String>| csv.write_record(record).expect("records are equally long");
         let headings = COLUMNS.map(|column| column.heading).into_iter();
+        let whose = if self.breakdowns().is_empty() {
+            &[][..]
+        } else {
+            &["", "paper "]
+        };
+        let shares = whose
+            .iter()
+            .flat_map(|whose| Breakdown::headings().map(move |name| format!("{whose}{name} %")));
         write(
             headings
                 .chain(Activity::ALL.map(Activity::name))
                 .map(Into::into)
+                .chain(shares)
                 .collect(),
         );
         for row in self.rows() {
             let cells = COLUMNS.map(|column| (column.cell)(&row)).into_iter();
             let stalls =
                 Activity::ALL.map(|activity| Some(row.measurement()?.stalls[activity].to_string()));
-            write(cells.chain(stalls).map(Option::unwrap_or_default).collect());
+            let shares = row
+                .breakdowns()
+                .into_iter()
+                .take(whose.len())
+                .flat_map(|breakdown| {
+                    let mut figures = breakdown.into_iter().flat_map(Breakdown::figures);
+                    Breakdown::headings().map(move |_| Some(format!("{:.3}", figures.next()?)))
+                });
+            write(
+                cells
+                    .chain(stalls)
+                    .chain(shares)
+                    .map(Option::unwrap_or_default)
+                    .collect(),
+            );
         }
         let bytes = csv.into_inner().expect("a vector takes any bytes");
         String::from_utf8(bytes).expect("cells are text")

@@ -10,6 +10,7 @@ fn ended(outcome: Ending, focus_cycles: u64) -> Measured {
         focus_cycles,
         stalls: Tally::default(),
         explanation: format!("It takes {focus_cycles}."),
+        breakdown: None,
     })
 }
 

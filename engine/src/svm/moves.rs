@@ -1,0 +1,151 @@
+//! The transfers of a run in the source's terms: which array, which way, and for which line.
+
+use crate::{Build, grouped};
+use dilp_machine::{DataId, TileId, local_base, local_tile};
+use dilp_simulator::{Deed, Pieces, Simulator, Transfer};
+use serde::{Deserialize, Serialize};
+
+/// What holds an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    Local { tile: TileId, offset: u32 },
+    Data { object: DataId, offset: u32 },
+    Stack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Movement {
+    /// To a local memory from outside them.
+    In,
+    Out,
+    /// Both ends are local memories, or neither is.
+    Across,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub transfer: Transfer,
+    pub from: Place,
+    pub to: Place,
+    pub line: Option<u32>,
+}
+
+/// Such as "800 bytes" or "12.5 KiB".
+pub fn size_text(bytes: u64) -> String {
+    let tenths = |unit: u64| (bytes as f64 * 10.0 / unit as f64).round() / 10.0;
+    match bytes {
+        1 => "1 byte".into(),
+        ..2048 => format!("{} bytes", grouped(bytes)),
+        2048..0x10_0000 => format!("{} KiB", tenths(1 << 10)),
+        _ => format!("{} MiB", tenths(1 << 20)),
+    }
+}
+
+impl Place {
+    pub fn of(simulator: &Simulator, address: u32) -> Place {
+        if let Some(tile) = local_tile(simulator.program().mesh, address) {
+            let offset = address - local_base(tile);
+            return Place::Local { tile, offset };
+        }
+        match simulator.object_at(address) {
+            Some((object, offset)) => Place::Data { object, offset },
+            None => Place::Stack,
+        }
+    }
+
+    pub fn name(self, build: &Build) -> String {
+        match self {
+            Place::Local { tile, .. } => format!("local {tile}"),
+            Place::Data { object, .. } => build.program.data[object]
+                .name
+                .trim_start_matches('_')
+                .into(),
+            Place::Stack => "stack".into(),
+        }
+    }
+}
+
+impl Move {
+    pub fn new(build: &Build, simulator: &Simulator, transfer: Transfer) -> Move {
+        Move {
+            transfer,
+            from: Place::of(simulator, transfer.from.start),
+            to: Place::of(simulator, transfer.to.start),
+            line: build.source_line(transfer.queued_by),
+        }
+    }
+
+    pub fn movement(&self) -> Movement {
+        match [self.from, self.to].map(|place| matches!(place, Place::Local { .. })) {
+            [false, true] => Movement::In,
+            [true, false] => Movement::Out,
+            _ => Movement::Across,
+        }
+    }
+
+    /// Each side, with the way that its bytes go: the source's come in, the destination's go out.
+    pub(super) fn sides(&self) -> [(Movement, Place, Pieces); 2] {
+        [
+            (Movement::In, self.from, self.transfer.from),
+            (Movement::Out, self.to, self.transfer.to),
+        ]
+    }
+
+    /// Whether it moves the program's data, and is not the library fetching a kernel's arguments.
+    pub(super) fn is_programs(&self, build: &Build) -> bool {
+        self.transfer.beats > 0 && (self.line.is_some() || build.program.files.is_empty())
+    }
+
+    /// Such as "a → local 2".
+    pub fn route(&self, build: &Build) -> String {
+        format!("{} → {}", self.from.name(build), self.to.name(build))
+    }
+
+    /// Such as "gather 16 × 512 bytes".
+    pub fn shape(&self) -> String {
+        let Transfer { kind, from, to, .. } = self.transfer;
+        let side = if from.count > to.count { from } else { to };
+        let pieces = if side.count == 1 {
+            String::new()
+        } else {
+            format!("{} × ", side.count)
+        };
+        format!("{} {pieces}{}", kind.name(), size_text(side.bytes.into()))
+    }
+
+    /// A sentence or two with all that is known of it.
+    pub fn story(&self, build: &Build) -> String {
+        let Transfer {
+            engine,
+            number,
+            queued,
+            started,
+            done,
+            ..
+        } = self.transfer;
+        let line = self
+            .line
+            .map(|line| format!(" by line {line}"))
+            .unwrap_or_default();
+        let moved = started.zip(done).map(|(started, done)| {
+            format!(", moved from {} to {}", grouped(started), grouped(done))
+        });
+        format!(
+            "Transfer {number} of tile {engine}: {}, {}. Queued{line} in cycle {}{}.",
+            self.shape(),
+            self.route(build),
+            grouped(queued),
+            moved.unwrap_or_default()
+        )
+    }
+}
+
+/// The program's transfers that the journal holds, in the order in which they were queued.
+pub fn moves(build: &Build, simulator: &Simulator) -> Vec<Move> {
+    let entries = simulator.journal().entries().iter();
+    let all = entries.filter_map(|entry| match entry.deed {
+        Deed::Queue(transfer) => Some(Move::new(build, simulator, transfer)),
+        _ => None,
+    });
+    all.filter(|moved| moved.is_programs(build)).collect()
+}
