@@ -2,7 +2,7 @@
 
 use crate::build::quote_line;
 use crate::{Build, Request, grouped};
-use dilp_machine::{CodePoint, Imm, KERNEL_COUNTER, Origin, Site};
+use dilp_machine::{CodePoint, Imm, KERNEL_COUNTER, NEVER_REACHED, Origin, Site};
 use dilp_simulator::{Activity, Deadlock, Fault, FaultKind, Limit, Need, Outcome, Simulator, Wait};
 
 /// The first line says what happened, and the rest where. None for an exit.
@@ -36,6 +36,10 @@ pub fn describe_wait(wait: &Wait) -> String {
         Need::Signal { .. } if wait.is_idle() => {
             format!("{waiter} is idle until {holder} gives it a kernel")
         }
+        Need::Signal {
+            wanted: NEVER_REACHED,
+            ..
+        } => format!("{waiter} waits for a kernel on {holder}, which cannot start"),
         Need::Signal { counter, .. } if counter % KERNEL_COUNTER != holder.tile().0 => {
             format!("{waiter} waits on its counter {counter}, which nothing signals")
         }

@@ -21,6 +21,9 @@ pub const SIGNAL_COUNTERS: usize = 128;
 /// the master; on the master, this plus p counts the kernels that processor p has finished.
 pub const KERNEL_COUNTER: u8 = 64;
 
+/// The count that `svm.h` awaits for a kernel whose dependences can never be met.
+pub const NEVER_REACHED: u32 = i32::MAX as u32;
+
 /// The tile that is taken to owe a counter its signals, when a wait is reported.
 pub fn counter_source(mesh: Mesh, counter: u8) -> Option<TileId> {
     mesh.tiles().nth((counter % KERNEL_COUNTER).into())

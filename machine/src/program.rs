@@ -1,7 +1,10 @@
 //! A whole program for the machine, as the compiler builds it and the simulator loads it.
 
 use crate::array::{DataPath, PathId};
-use crate::{Class, FileId, Instr, Mesh, Name, Origin, Site, SiteId, SwitchInstr, TileId, Unit};
+use crate::{
+    Class, FileId, Imm, Instr, Mesh, Name, Opcode, Origin, Site, SiteId, SwitchInstr, SwitchOp,
+    TileId, Unit,
+};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
@@ -221,6 +224,34 @@ impl Program {
             Unit::Switch(_) => code.switch.get(index).map(|noted| noted.note),
         }
         .unwrap_or_default()
+    }
+
+    /// The instructions that can run next, a call's target and its return among them. Where a jump
+    /// through a register leads is not known.
+    pub fn successors(&self, point: CodePoint) -> impl Iterator<Item = u32> {
+        let (code, index) = (&self.tiles[point.unit.tile().index()], point.index as usize);
+        let (goes_on, target) = match point.unit {
+            Unit::Processor(_) if let Some(noted) = code.processor.get(index) => (
+                !matches!(noted.instr.op, Opcode::J | Opcode::Jr | Opcode::Halt),
+                if let Imm::Label(label) = noted.instr.imm {
+                    Some(label)
+                } else {
+                    None
+                },
+            ),
+            Unit::Switch(_) if let Some(noted) = code.switch.get(index) => (
+                !matches!(
+                    noted.instr.op,
+                    SwitchOp::J(_) | SwitchOp::Jr(_) | SwitchOp::Halt
+                ),
+                noted.instr.op.target(),
+            ),
+            _ => (false, None),
+        };
+        goes_on
+            .then_some(point.index + 1)
+            .into_iter()
+            .chain(target.map(|label| self.labels[label].index))
     }
 
     /// A site, then each inlined call that brought it there. Empty for nowhere.

@@ -31,13 +31,13 @@ impl Duty {
     fn of_function(name: &str) -> Option<Duty> {
         let part = name.strip_prefix("doloop");
         let part = part.map(|rest| rest.trim_start_matches(|digit: char| digit.is_ascii_digit()));
-        let moves = ["svm_blockInit", "svm_move", "svm_strided"];
+        let moves = ["svm_blockInit", "svm_blockFence", "svm_move", "svm_strided"];
         match (name, part) {
             (_, Some("_work")) => Some(Duty::Work),
             ("svm_kernelInit" | "svm_kernelRun" | "svm_kernelAddDependence" | "__svm_serve", _)
-            | (_, Some("_start")) => Some(Duty::Assignment),
+            | (_, Some("_start" | "_start_round")) => Some(Duty::Assignment),
             ("svm_kernelWait" | "svm_signal" | "svm_await", _) => Some(Duty::Synchronisation),
-            (_, Some("_share")) => Some(Duty::DmaControl),
+            (_, Some("_share" | "_share_finish")) => Some(Duty::DmaControl),
             _ => (moves.iter().any(|start| name.starts_with(start))).then_some(Duty::DmaControl),
         }
     }

@@ -139,9 +139,14 @@ impl Simulator {
         }
     }
 
-    /// For one of [`Simulator::engines`].
+    /// None without `.target svm`.
     pub fn counters(&self, tile: TileId) -> &[u32] {
-        &self.state.engines.tiles[tile.index()].counters
+        let engine = self.state.engines.tiles.get(tile.index());
+        engine.map_or(&[], |engine| &engine.counters)
+    }
+
+    pub fn local_memory(&self, tile: TileId) -> Option<std::ops::Range<u32>> {
+        self.program().svm.then(|| self.image.local(tile))
     }
 
     /// The duty of a processor's next instruction.

@@ -16,7 +16,7 @@ macro_rules! terms {
                 [$($name),*][self as usize]
             }
 
-            pub fn definition(self) -> &'static str {
+            pub const fn definition(self) -> &'static str {
                 [$($definition),*][self as usize]
             }
         }

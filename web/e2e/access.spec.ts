@@ -1,15 +1,7 @@
 // The page serves every reader: by axe-core, by keyboard, and on a narrow screen.
 
-import AxeBuilder from "@axe-core/playwright";
-import { expect, type Page } from "@playwright/test";
-import { TABS, test } from "./explorer";
-
-async function expectNoSeriousFinding(page: Page, part: string): Promise<void> {
-  const { violations } = await new AxeBuilder({ page }).include(part).analyze();
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-  expect.soft(found).toEqual([]);
-}
+import { expect } from "@playwright/test";
+import { expectNoSeriousFinding, TABS, test } from "./explorer";
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`axe-core passes the ${colorScheme} theme`, async ({ explorer, page }) => {

@@ -1,6 +1,7 @@
 // The page as its user sees it, for the tests and the benchmarks.
 
 import { readFile } from "node:fs/promises";
+import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 
 export const TABS = ["Graph", "Anneal", "Mesh", "Run", "Code", "Compare"] as const;
@@ -43,7 +44,7 @@ export class Explorer {
     return this.page.getByRole("button", { name, exact: typeof name === "string" });
   }
 
-  async show(tab: (typeof TABS)[number]): Promise<void> {
+  async show(tab: (typeof TABS)[number] | "SVM"): Promise<void> {
     await this.page.getByRole("tab", { name: tab }).click();
   }
 
@@ -89,6 +90,13 @@ export class Explorer {
     await this.button(button).click();
     return readFile(await (await download).path());
   }
+}
+
+export async function expectNoSeriousFinding(page: Page, part: string): Promise<void> {
+  const { violations } = await new AxeBuilder({ page }).include(part).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  expect.soft(found).toEqual([]);
 }
 
 /** Opens the page, and fails the test if the page's own code throws or panics. */

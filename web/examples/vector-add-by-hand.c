@@ -7,7 +7,7 @@
 
 float a[N], b[N], c[N];
 
-void add(float *sum, float *x, float *y) {
+void add(float *restrict sum, float *x, float *y) {
     for (int i = 0; i < BLOCK; i++)
         sum[i] = x[i] + y[i];
 }

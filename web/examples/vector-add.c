@@ -1,6 +1,6 @@
 // doloop promises that the iterations are independent. The compiler writes the blocks and moves.
 #include <stdio.h>
-#define N 8192
+#define N 32768
 
 float a[N], b[N], c[N];
 

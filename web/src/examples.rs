@@ -1,9 +1,9 @@
 //! The programs of the Examples menu, each with settings that show its point.
 
 use crate::state::{Snapshot, Tab, page_request, set_source};
-use dilp_compiler::Strategy;
+use dilp_compiler::{Strategy, Target};
 use dilp_engine::Request;
-use dilp_engine::study::{self, Sample, filter, mesh};
+use dilp_engine::study::{self, Benchmark, Sample, filter, mesh};
 
 pub struct Example {
     pub name: &'static str,
@@ -22,6 +22,7 @@ pub enum Shelf {
     Programs,
     Coprocessor,
     Streams,
+    Svm,
 }
 
 impl Shelf {
@@ -32,6 +33,7 @@ impl Shelf {
             Shelf::Network => "The network",
             Shelf::Coprocessor => "The coprocessor",
             Shelf::Programs => "Whole programs",
+            Shelf::Svm => "The Streaming Virtual Machine",
             Shelf::Streams => "StreamIt",
         }
     }
@@ -71,6 +73,24 @@ fn fast(mut request: Request) -> Request {
 fn shallow(mut request: Request) -> Request {
     request.options.machine.queue_depth = 1;
     request
+}
+
+fn on_svm(request: Request) -> Request {
+    let mut request = focused(request, "kernel");
+    request.options.target = Target::Svm;
+    request
+}
+
+pub fn vector_add_by_hand() -> Request {
+    on_svm(program!("vector-add-by-hand.c", [2, 2]))
+}
+
+pub fn vector_add() -> Request {
+    on_svm(program!("vector-add.c", [2, 2]))
+}
+
+pub fn pipeline() -> Request {
+    focused(program!("stages.c", [2, 2]), "pipeline")
 }
 
 pub fn complex_filter() -> Request {
@@ -368,5 +388,47 @@ pub const EXAMPLES: &[Example] = &[
         tab: Tab::Streams,
         request: || stream_filter(16),
         hint: "The complex filter again. Compare has it beside the C version.",
+    },
+    Example {
+        name: "Vector add by hand",
+        shelf: Shelf::Svm,
+        tab: Tab::Run,
+        request: vector_add_by_hand,
+        hint: "Each processor stands idle while its blocks arrive. Delete the marked line for a fault.",
+    },
+    Example {
+        name: "Vector add by doloop",
+        shelf: Shelf::Svm,
+        tab: Tab::Svm,
+        request: vector_add,
+        hint: "The compiler writes the blocks and moves. Read them under Generated C.",
+    },
+    Example {
+        name: "Tiled matrix product",
+        shelf: Shelf::Svm,
+        tab: Tab::Svm,
+        request: || Benchmark::MATRIX_MULTIPLY.on(page_request()),
+        hint: "A grey block is fetched by several processors. Choose 4x4 for another cut.",
+    },
+    Example {
+        name: "Corner turn",
+        shelf: Shelf::Svm,
+        tab: Tab::Svm,
+        request: || Benchmark::CORNER_TURN.on(page_request()),
+        hint: "All movement and no arithmetic. Choose 4x4, and main memory's ports run out.",
+    },
+    Example {
+        name: "Pipeline of processors",
+        shelf: Shelf::Svm,
+        tab: Tab::Run,
+        request: pipeline,
+        hint: "Blocks go from one local memory to the next. Watch the stages fill and drain.",
+    },
+    Example {
+        name: "Deadlock of dependences",
+        shelf: Shelf::Svm,
+        tab: Tab::Run,
+        request: || program!("dependence-cycle.c", [2, 2]),
+        hint: "Two kernels wait for each other. Delete one dependence to free them.",
     },
 ];

@@ -3,9 +3,9 @@
 
 use super::{Move, Movement};
 use crate::Build;
-use dilp_machine::{CodePoint, Cycle, Origin, TileId};
-use dilp_simulator::{Deed, Entry, Simulator};
-use std::collections::{BTreeMap, VecDeque};
+use dilp_machine::{Class, CodePoint, Cycle, Origin, TileId};
+use dilp_simulator::{Activity, Deed, Entry, Simulator};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem::take;
 use std::ops::Range;
 
@@ -47,14 +47,24 @@ struct Trail {
     heard: Vec<usize>,
 }
 
+/// Those sent to one counter.
+#[derive(Default)]
+struct Signals {
+    /// The last step before each that has not been waited for.
+    sent: VecDeque<Option<usize>>,
+    /// How many have been.
+    taken: u32,
+}
+
 struct Reader<'a> {
     build: &'a Build,
     simulator: &'a Simulator,
     steps: Vec<Step>,
     trails: Vec<Trail>,
-    /// By tile and counter, the last step before each signal that has not been waited for, and
-    /// how many have been.
-    signals: BTreeMap<(TileId, u8), (VecDeque<Option<usize>>, u32)>,
+    /// By the instruction that a kernel starts at.
+    hearts: BTreeMap<CodePoint, CodePoint>,
+    /// By tile and counter.
+    signals: BTreeMap<(TileId, u8), Signals>,
 }
 
 impl Flow {
@@ -64,6 +74,7 @@ impl Flow {
             simulator,
             steps: Vec::new(),
             trails: vec![Trail::default(); build.program.mesh.tile_count()],
+            hearts: BTreeMap::new(),
             signals: BTreeMap::new(),
         };
         for entry in simulator.journal().entries() {
@@ -73,6 +84,32 @@ impl Flow {
             steps: reader.steps,
         }
     }
+}
+
+/// The instruction that names a kernel: the user's that ran most often, of those that its start
+/// leads to before the next dealing with the engine or a counter.
+fn heart(build: &Build, simulator: &Simulator, entry: CodePoint) -> CodePoint {
+    let code = &build.program.tiles[entry.unit.tile().index()].processor;
+    let is_work = |&index: &u32| {
+        code.get(index as usize)
+            .is_some_and(|noted| noted.instr.op.class() != Class::Dma)
+    };
+    let (mut seen, mut open) = (BTreeSet::from([entry.index]), vec![entry.index]);
+    while let Some(index) = open.pop() {
+        let next = build.program.successors(CodePoint { index, ..entry });
+        open.extend(next.filter(is_work).filter(|&index| seen.insert(index)));
+    }
+    let points = seen
+        .into_iter()
+        .rev()
+        .map(|index| CodePoint { index, ..entry });
+    let heat = |&point: &CodePoint| {
+        (
+            build.source_line(point).is_some(),
+            simulator.profile().whole(point)[Activity::Busy],
+        )
+    };
+    points.max_by_key(heat).unwrap_or(entry)
 }
 
 impl Reader<'_> {
@@ -96,11 +133,11 @@ impl Reader<'_> {
                 self.signals
                     .entry((to, counter))
                     .or_default()
-                    .0
+                    .sent
                     .push_back(latest);
             }
             Deed::Await { counter, count } => {
-                let (sent, taken) = self.signals.entry((tile, counter)).or_default();
+                let Signals { sent, taken } = self.signals.entry((tile, counter)).or_default();
                 let fresh = (count.saturating_sub(*taken) as usize).min(sent.len());
                 *taken += fresh as u32;
                 trail.heard.extend(sent.drain(..fresh).flatten());
@@ -108,7 +145,9 @@ impl Reader<'_> {
         }
     }
 
-    fn kernel(&mut self, point: CodePoint, cycles: Range<Cycle>) {
+    fn kernel(&mut self, entry: CodePoint, cycles: Range<Cycle>) {
+        let (build, simulator) = (self.build, self.simulator);
+        let point = *(self.hearts.entry(entry)).or_insert_with(|| heart(build, simulator, entry));
         let program = &self.build.program;
         let mut sites = program.site_chain(program.note(point).site);
         let function = sites.find(|site| site.origin == Origin::User);

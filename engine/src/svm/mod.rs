@@ -13,5 +13,4 @@ pub use flow::{Flow, Step, Task};
 pub(crate) use limit::limit;
 pub use locals::{Buffer, local_buffers};
 pub use moves::{Move, Movement, Place, moves, size_text};
-pub(crate) use usage::percent;
-pub use usage::{Breakdown, SvmReport, TileUsage};
+pub use usage::{Breakdown, SvmReport, TileUsage, percent};

@@ -56,7 +56,7 @@ impl Breakdown {
 }
 
 /// The percentage that one term has of them all.
-pub(crate) fn percent<T: Ord>(cycles: &BTreeMap<T, Cycle>, term: T) -> f64 {
+pub fn percent<T: Ord>(cycles: &BTreeMap<T, Cycle>, term: T) -> f64 {
     100.0 * cycles[&term] as f64 / cycles.values().sum::<Cycle>().max(1) as f64
 }
 

@@ -1,6 +1,7 @@
 //! The field's words, defined wherever a sentence uses them.
 
 use super::Term;
+use dilp_simulator::Duty;
 use yew::prelude::*;
 
 /// Longer terms stand before those that they contain.
@@ -17,13 +18,39 @@ const GLOSSARY: &[(&str, &str)] = &[
         "cut edge",
         "An operand whose maker and user are in different partitions, so that it must cross the network.",
     ),
+    ("DMA control", Duty::DmaControl.definition()),
+    (
+        "DMA engine",
+        "The part of an SVM tile that copies blocks between memories while its processor works on.",
+    ),
+    (
+        "double buffering",
+        "Keeping two buffers for an array, so that one is filled or emptied while the processor uses the other.",
+    ),
+    (
+        "local memory",
+        "An SVM tile's own memory, into which blocks are moved to be worked on.",
+    ),
+    (
+        "main memory",
+        "Where an SVM program's data lives. It serves only a few DMA engines in any one cycle, one at each port.",
+    ),
+    (
+        "master",
+        "Processor 0 of the SVM, which runs main and gives the others their kernels.",
+    ),
+    ("synchronisation", Duty::Synchronisation.definition()),
+    (
+        "transfer",
+        "One copy that a DMA engine is given: contiguous, gathered or scattered.",
+    ),
     (
         "annealer",
         "A search that tries random moves. It keeps every move that lowers the cost and, less often as it cools, one that raises it.",
     ),
     (
         "block",
-        "A straight run of instructions, with no branch in or out of its middle.",
+        "A straight run of instructions, with no branch in or out of its middle. On the SVM, also a piece of an array that moves as one.",
     ),
     (
         "deadlock",

@@ -59,12 +59,13 @@ fn targets(store: &Store) -> Html {
     let targets = vec![
         (Target::Mesh, "mesh".into()),
         (Target::Coprocessor, "coprocessor".into()),
+        (Target::Svm, "svm".into()),
     ];
     let ways = KERNELS.map(|(way, name)| (way, name.to_owned())).to_vec();
     html! {
         <>
             <Choice<Target> label="Target" options={targets} value={options.target}
-                tip="A mesh of tiles, or one tile with a reconfigurable array beside it."
+                tip="A mesh of tiles, one tile with a reconfigurable array beside it, or the Streaming Virtual Machine: processors with local memories and DMA engines."
                 onchange={store.recompiler(|request, target| request.options.target = target)} />
             if options.target == Target::Coprocessor {
                 <Choice<Kernels> label="Kernels" options={ways} value={options.coprocessor.kernels}
@@ -96,7 +97,7 @@ fn mesh_targets(store: &Store) -> Html {
             <Choice<Mesh> label="Mesh" options={meshes} value={options.mesh}
                 tip="Rows and columns of tiles. Settings has every other size."
                 onchange={store.recompiler(|request, mesh| request.options.mesh = mesh)} />
-            if !store.request.is_streamit() {
+            if !store.request.is_streamit() && options.target != Target::Svm {
                 <Choice<Strategy> label="Strategy" options={strategies} value={options.strategy}
                     tip="reptile is the thesis's algorithm, with all memory on one tile. fast also spreads arrays and overlaps iterations."
                     onchange={store.recompiler(|request, strategy| {

@@ -3,6 +3,7 @@
 use super::drafts::{lasting, read, write};
 use crate::components::{Choice, NumberField, Toggle};
 use crate::state::{Store, page_request, use_store};
+use crate::views::svm::{SWITCHES, Switch};
 use dilp_compiler::{Options, PartitionCost, Placement, Traffic};
 use dilp_engine::Request;
 use dilp_engine::study::{PLACEMENTS, TECHNIQUES, mesh};
@@ -227,6 +228,13 @@ impl Form {
         }
     }
 
+    fn svm(&self) -> Html {
+        let toggle = |&Switch { label, tip, place }| {
+            self.toggle(label, tip, move |options| place(&mut options.svm))
+        };
+        SWITCHES.iter().map(toggle).collect()
+    }
+
     fn run(&self) -> Html {
         let request = &self.0.request;
         html! {
@@ -286,6 +294,7 @@ pub fn Settings() -> Html {
             { group("Placement and switch code", form.network()) }
             { group("Techniques of the fast strategy", form.techniques()) }
             { group("Coprocessor", form.coprocessor()) }
+            { group("Streaming Virtual Machine", form.svm()) }
             { group("Run", form.run()) }
             { group("Machine", Machine::PARAMETERS.iter().map(|parameter| form.parameter(parameter)).collect()) }
         </div>

@@ -31,6 +31,7 @@ pub enum Tab {
     Code,
     Compare,
     Kernels,
+    Svm,
 }
 
 impl Tab {
@@ -39,6 +40,7 @@ impl Tab {
         use Tab::*;
         match request.options.target {
             _ if request.is_streamit() => &[Streams, Graph, Anneal, Mesh, Run, Code, Compare],
+            _ if request.is_svm() => &[Svm, Run, Code, Compare],
             Target::Coprocessor if !request.is_assembly() => &[Kernels, Graph, Run, Code, Compare],
             _ => &[Graph, Anneal, Mesh, Run, Code, Compare],
         }
@@ -47,6 +49,7 @@ impl Tab {
     pub fn name(self) -> &'static str {
         match self {
             Tab::Kernels => "Kernels",
+            Tab::Svm => "SVM",
             Tab::Streams => "Streams",
             Tab::Graph => "Graph",
             Tab::Anneal => "Anneal",

@@ -1,7 +1,7 @@
 //! The part of the state that links, drafts, examples and lessons restore.
 
 use super::{Selection, Tab};
-use dilp_compiler::{Detail, Strategy};
+use dilp_compiler::{Detail, Strategy, Target};
 use dilp_engine::study::mesh;
 use dilp_engine::{Request, RunSettings};
 use serde::{Deserialize, Serialize};
@@ -96,6 +96,12 @@ pub fn set_source(request: &mut Request, text: String) {
     let is_streamit = text.lines().any(declares_stream);
     if is_streamit != request.is_streamit() {
         request.run.outputs = is_streamit.then_some(RunSettings::STREAM_LINES);
+    }
+    if text
+        .lines()
+        .any(|line| line.starts_with("#include <svm.h>"))
+    {
+        request.options.target = Target::Svm;
     }
     request.name = match (is_assembly, is_streamit) {
         (_, true) => "main.str",

@@ -4,11 +4,13 @@ pub mod anneal;
 pub mod blocks;
 pub mod code;
 mod compare;
+mod diagram;
 pub mod graph;
 pub mod kernels;
 pub mod mesh;
 pub mod run;
 pub mod streams;
+pub mod svm;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +22,8 @@ pub fn view(tab: Tab) -> Html {
         Tab::Kernels => html! { <kernels::KernelsTab /> },
 
         Tab::Streams => html! { <streams::StreamsTab /> },
+
+        Tab::Svm => html! { <svm::SvmTab /> },
 
         Tab::Graph => html! { <graph::GraphTab /> },
 

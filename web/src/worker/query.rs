@@ -59,6 +59,8 @@ queries! {
     Timeline(crate::views::run::TimelineQuery),
     Jump(crate::views::run::JumpQuery),
     Outlook(crate::views::run::OutlookQuery),
+    Usage(crate::views::run::UsageQuery),
+    Svm(crate::views::svm::SvmQuery),
     Waits(crate::views::run::WaitsQuery),
     Inspect(crate::views::run::InspectQuery),
     Streams(crate::views::streams::StreamsQuery),

@@ -5,6 +5,7 @@ mod network;
 mod partitioning;
 mod speed;
 mod streams;
+mod svm;
 
 use super::Lesson;
 use dilp_compiler::Options;
@@ -22,6 +23,7 @@ pub const LESSONS: &[Lesson] = &[
     speed::REPTILE_TO_FAST,
     coprocessor::KERNELS,
     streams::STREAMS,
+    svm::BLOCKS,
 ];
 
 fn with(mut request: Request, change: impl FnOnce(&mut Options)) -> Request {

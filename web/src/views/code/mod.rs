@@ -10,12 +10,13 @@ mod trails;
 
 pub use listing::{AssemblyQuery, ListingQuery};
 pub use passes::{PassQuery, Passes};
+pub use sheet::{Column, Row, RowKind, Sheet};
+pub use table::Table;
 
 use super::blocks::{Blocks, use_blocks};
 use crate::components::{Empty, Segments, Toggle};
 use crate::state::{use_query, use_store};
 use listing::Peephole;
-use table::Table;
 use yew::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

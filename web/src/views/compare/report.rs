@@ -4,6 +4,7 @@ use crate::components::{Defined, Term, activity_class};
 use crate::state::{Action, Snapshot, Store, Tab, page_request, use_store};
 use dilp_engine::grouped;
 use dilp_engine::study::{Results, Row, Run};
+use dilp_engine::svm::Breakdown;
 use dilp_simulator::{Activity, Tally};
 use std::rc::Rc;
 use web_sys::Element;
@@ -22,6 +23,8 @@ fn opener(store: &Store, results: &Rc<Results>) -> Callback<Run> {
         request.options.detail = page_request().options.detail;
         let tab = if request.is_assembly() {
             Tab::Run
+        } else if request.is_svm() {
+            Tab::Svm
         } else {
             Tab::Graph
         };
@@ -78,6 +81,7 @@ pub fn Report(ReportProps { results }: &ReportProps) -> Html {
                 }
             </ul>
             { table(results, &open) }
+            { breakdowns(results) }
         </>
     }
 }
@@ -123,6 +127,25 @@ fn table(results: &Results, open: &Callback<Run>) -> Html {
             </thead>
             <tbody>{ for results.rows().map(line) }</tbody>
         </table>
+    }
+}
+
+fn breakdowns(results: &Results) -> Html {
+    let rows = results.breakdowns();
+    html! {
+        if !rows.is_empty() {
+            <div class="plot" tabindex="0">
+                <table class="table breakdowns">
+                    <caption>{ Breakdown::CAPTION }</caption>
+                    <thead><tr><th>{ "Run" }</th>for heading in Breakdown::headings() { <th>{ heading }</th> }</tr></thead>
+                    <tbody>
+                        for (name, breakdown) in rows {
+                            <tr><th scope="row">{ name }</th>for figure in breakdown.figures() { <td>{ format!("{figure:.2}") }</td> }</tr>
+                        }
+                    </tbody>
+                </table>
+            </div>
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 use super::pinned;
 use crate::components::Choice;
 use crate::state::{Action, Store};
-use dilp_engine::study::{Axis, EXPERIMENTS, Study};
+use dilp_engine::Request;
+use dilp_engine::study::{Axis, EXPERIMENTS, Study, by_processors, by_svm_technique};
 use dilp_machine::Machine;
 use yew::prelude::*;
 
@@ -35,6 +36,10 @@ pub fn starts(store: &Store) -> Html {
             axis.study(&request)
         })
     };
+    let svm_sweep = |title, line, study: fn(&Request) -> Study| {
+        let request = store.request.clone();
+        card(store, title, line, move || study(&request))
+    };
     let numbers = (0..Machine::PARAMETERS.len()).map(Axis::Machine);
     let numbers = numbers.map(|axis| (Some(axis), axis.name()));
     let numbers: Vec<_> = [(None, "choose…".into())]
@@ -49,7 +54,10 @@ pub fn starts(store: &Store) -> Html {
         <>
             <h3>{ "Sweep this program" }</h3>
             <div class="starts">
-                if !store.request.is_assembly() { { for Axis::OF_THE_COMPILER.map(sweep) } }
+                if store.request.is_svm() && !store.request.is_assembly() {
+                    { svm_sweep("Processors", "From 1 to 64.", by_processors) }
+                    { svm_sweep("Techniques", "Double buffering and distributed control, each off and on.", by_svm_technique) }
+                } else if !store.request.is_assembly() { { for Axis::OF_THE_COMPILER.map(sweep) } }
                 <div class="card">
                     <strong>{ "Any number of the machine" }</strong>
                     <Choice<Option<Axis>> label="Vary" options={numbers} value={None::<Axis>} onchange={sweep_number} />

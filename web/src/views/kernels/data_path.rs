@@ -1,8 +1,8 @@
 //! One loop's data path, with what the run measured.
 
-use super::diagram::{Card, Diagram, Look, Tie};
 use super::model::Scene;
 use crate::components::Fact;
+use crate::views::diagram::{Card, Diagram, Look, Tie};
 use dilp_compiler::coprocessor::records::PathRecord;
 use dilp_engine::Session;
 use dilp_machine::array::{Operand, Operation, PathNode, PathNodeId};

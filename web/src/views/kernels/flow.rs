@@ -1,8 +1,8 @@
 //! A loop's control flow after one step of forming its kernel, and what that step did.
 
-use super::diagram::{Card, Diagram, Look, Tie};
 use super::model::{Handle, Scene, count};
 use crate::components::Fact;
+use crate::views::diagram::{Card, Diagram, Look, Tie};
 use dilp_compiler::coprocessor::records::{Estimate, Leads, LoopRecord, Phase, Step};
 
 fn percent(frequency: f64) -> String {

@@ -1,8 +1,8 @@
 //! Which data paths follow one another, with the loads that the run measured.
 
-use super::diagram::{Card, Diagram, Look, Tie};
 use super::model::{Scene, count, title};
 use crate::components::Fact;
+use crate::views::diagram::{Card, Diagram, Look, Tie};
 use dilp_compiler::coprocessor::records::{CoprocessorRecord, LoopRecord, Verdict};
 use dilp_engine::Session;
 use dilp_simulator::{Activity, PathUse};

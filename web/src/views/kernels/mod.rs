@@ -1,7 +1,6 @@
 //! The Kernels tab: how each loop's kernel was formed, its data path, and the load graph.
 
 mod data_path;
-mod diagram;
 mod flow;
 mod load_graph;
 mod model;

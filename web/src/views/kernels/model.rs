@@ -1,8 +1,8 @@
 //! What the Kernels tab asks of the worker.
 
-use super::diagram::Diagram;
 use super::{data_path, flow, load_graph};
 use crate::components::Fact;
+use crate::views::diagram::Diagram;
 use crate::worker::{Query, Work};
 use dilp_compiler::coprocessor::LoopKey;
 use dilp_compiler::coprocessor::records::LoopRecord;

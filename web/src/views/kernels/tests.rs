@@ -1,5 +1,5 @@
-use super::diagram::Look;
 use super::model::{KernelsModel, KernelsQuery, View};
+use crate::views::diagram::Look;
 use crate::worker::{Query, Work};
 use dilp_compiler::coprocessor::Edit;
 use dilp_engine::study::Sample;

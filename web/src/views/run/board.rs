@@ -1,5 +1,6 @@
 //! Draws a frame: each tile's processor and switch, and each queue with its slots and words.
 
+use super::engines::{ENGINE_TILE, MAIN_MEMORY, main_memory};
 use super::frame::{Frame, MOST_SLOTS, QueueFace, UnitFace};
 use crate::components::{Floor, TileBox, activity_class};
 use crate::state::Selection;
@@ -45,10 +46,14 @@ impl<'a> Board<'a> {
                 .map(|tile| place(mesh, tile));
             places.clone().min().unwrap_or(0)..=places.max().unwrap_or(0)
         };
+        let (tile, gap) = match frame.shows_engines() {
+            true => (ENGINE_TILE, Size::new(GAP.height, GAP.height)),
+            false => (TILE, GAP),
+        };
         let floor = Floor {
             mesh,
-            tile: TILE,
-            gap: GAP,
+            tile,
+            gap,
             switch: Point::default(),
         };
         Board {
@@ -76,13 +81,19 @@ impl<'a> Board<'a> {
     /// From the floor's coordinates to the picture's.
     fn shift(&self) -> Point {
         let first = self.frame.mesh.tile(*self.rows.start(), *self.cols.start());
-        let Point { x, y } = self.floor.rect(first).corner;
+        let Point { x, mut y } = self.floor.rect(first).corner;
+        if self.frame.shows_engines() {
+            y -= MAIN_MEMORY;
+        }
         Point { x: -x, y: -y }
     }
 
     pub fn rect(&self, tile: TileId) -> Option<Rect> {
         let corner = self.floor.rect(tile).corner + self.shift();
-        self.shows(tile).then_some(Rect { corner, size: TILE })
+        self.shows(tile).then_some(Rect {
+            corner,
+            size: self.floor.tile,
+        })
     }
 
     pub fn size(&self) -> Size {
@@ -101,12 +112,16 @@ impl<'a> Board<'a> {
             let face = frame.units[unit.index()].clone();
             html! { <UnitBox {unit} lit={face.source.is_lit(selection)} {face} /> }
         };
+        let engine = |tile: TileId| {
+            let face = &frame.engines[tile.index()];
+            face.draw(face.line.is_some() && face.line == selection.line)
+        };
         let tile = |tile: TileId| {
             html! {
                 <TileBox {floor} {tile} partition={frame.partitions[tile.index()]}
                     idle={!frame.has_code(tile)} selected={selection.tile == Some(tile)}>
                     { unit(Unit::Processor(tile)) }
-                    { unit(Unit::Switch(tile)) }
+                    if frame.shows_engines() { { engine(tile) } } else { { unit(Unit::Switch(tile)) } }
                 </TileBox>
             }
         };
@@ -116,10 +131,13 @@ impl<'a> Board<'a> {
             .iter()
             .filter(|face| ends(face.id).into_iter().all(|tile| self.shows(tile)));
         html! {
-            <g class="board" transform={format!("translate({} {})", self.shift().x, self.shift().y)}>
-                <g>{ for frame.mesh.tiles().filter(|&tile| self.shows(tile)).map(tile) }</g>
-                for face in queues { <QueueStrip {floor} face={face.clone()} /> }
-            </g>
+            <>
+                <g class="board" transform={format!("translate({} {})", self.shift().x, self.shift().y)}>
+                    <g>{ for frame.mesh.tiles().filter(|&tile| self.shows(tile)).map(tile) }</g>
+                    if !frame.shows_engines() { for face in queues { <QueueStrip {floor} face={face.clone()} /> } }
+                </g>
+                if frame.shows_engines() { { main_memory(&frame.engines, frame.ports, self.size().width) } }
+            </>
         }
     }
 }

@@ -165,17 +165,20 @@ pub fn Controls(&ControlsProps { cycle, hit }: &ControlsProps) -> Html {
         (_, Some(_)) => "A queue has just become full.".into(),
         (_, None) => String::new(),
     };
+    let has_queues = !store.request.is_svm();
     let next = JumpQuery::Breakpoint(cycle, store.breakpoints.clone());
     html! {
         <span class="field jumps">
             <button onclick={go(JumpQuery::HotLoop(cycle), "The focus ran no instruction.")}>{ "Hot loop" }</button>
             <button disabled={store.breakpoints.is_empty()}
                 onclick={go(next, "No breakpoint is hit after this cycle.")}>{ "Next break" }</button>
-            <span data-tip="Play stops at a breakpoint. Click a line's number in the source to set or clear one.">{ "Break on" }</span>
+            if has_queues || store.selection.line.is_some() {
+                <span data-tip="Play stops at a breakpoint. Click a line's number in the source to set or clear one.">{ "Break on" }</span>
+            }
             if let Some(line) = store.selection.line {
                 { toggle(&store, format!("line {line}"), Breakpoint::Line(line)) }
             }
-            { toggle(&store, "a full queue".into(), Breakpoint::FullQueue) }
+            if has_queues { { toggle(&store, "a full queue".into(), Breakpoint::FullQueue) } }
             <span role="status">{ status }</span>
         </span>
     }

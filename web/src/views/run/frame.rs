@@ -1,5 +1,6 @@
 //! The whole machine in one cycle.
 
+use super::engines::EngineFace;
 use crate::state::Selection;
 use crate::views::mesh::partition_on;
 use crate::worker::{Query, Work};
@@ -10,6 +11,7 @@ use dilp_machine::{
 };
 use dilp_simulator::{Activity, Outcome, QueueId, Simulator, UnitView, Wait};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// No more of a queue's words than these are drawn.
 pub const MOST_SLOTS: usize = 8;
@@ -28,6 +30,11 @@ pub struct Frame {
     /// By [`Unit::index`].
     pub units: Vec<UnitFace>,
     pub queues: Vec<QueueFace>,
+    /// By tile, on the SVM.
+    pub engines: Vec<EngineFace>,
+    pub ports: u32,
+    /// From the focus's start, for as long as it is active in all.
+    pub focus: Range<Cycle>,
     /// Set in the last cycle of a run that went wrong.
     pub trouble: Option<Trouble>,
 }
@@ -82,6 +89,12 @@ pub struct WordFace {
 }
 
 impl Frame {
+    /// Whether DMA engines are drawn in place of the switches, none of which has code.
+    pub fn shows_engines(&self) -> bool {
+        let idle = |tile| !self.units[Unit::Switch(tile).index()].has_code;
+        !self.engines.is_empty() && self.mesh.tiles().all(idle)
+    }
+
     pub fn has_code(&self, tile: TileId) -> bool {
         [Unit::Processor(tile), Unit::Switch(tile)]
             .iter()
@@ -175,6 +188,9 @@ impl Query for FrameQuery {
             }
             _ => None,
         };
+        let machine = session.request().options.machine;
+        let focus =
+            session.focus_start()..session.focus_start() + session.simulator().focus_cycles();
         let (build, simulator) = session.visit(cycle);
         let (printer, waits) = (build.printer(), simulator.waits());
         let views: Vec<_> = mesh.units().map(|unit| simulator.unit(unit)).collect();
@@ -186,6 +202,7 @@ impl Query for FrameQuery {
             .collect();
         let units = views.iter().map(|view| {
             let mut face = UnitFace::new(build, &printer, *view, &waits);
+            face.source.line = build.source_line(simulator.user_point(view.point));
             face.to_blame = blamed_units.contains(&view.point.unit);
             if cycle == last && view.activity == Activity::Busy {
                 face.status = if face.to_blame { "fault" } else { "stopped" }.into();
@@ -209,6 +226,12 @@ impl Query for FrameQuery {
             partitions,
             units: units.collect(),
             queues: queues.collect(),
+            engines: (simulator
+                .engines()
+                .map(|tile| EngineFace::new(build, simulator, tile, machine.dma_pending)))
+            .collect(),
+            ports: machine.dma_ports,
+            focus,
             trouble,
         }
     }
@@ -227,8 +250,9 @@ impl UnitFace {
         UnitFace {
             has_code: build.program.code_len(point.unit) > 0,
             activity,
-            status: wait.map_or(activity.name().into(), |wait| {
-                format!("waits for {}", wait.holder)
+            status: wait.map_or(activity.name().into(), |wait| match wait.is_idle() {
+                true => "idle".into(),
+                false => format!("waits for {}", wait.holder),
             }),
             tip: wait.map_or(activity.definition().into(), describe_wait),
             instruction: spell(printer, point),

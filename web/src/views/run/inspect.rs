@@ -28,7 +28,7 @@ pub struct InspectQuery {
     cycle: Cycle,
     tile: TileId,
     page: Page,
-    /// 0 for the tile's stack, and then the data objects.
+    /// 0 for the tile's stack, then its local memory if it has one, and then the data objects.
     object: usize,
     first_word: u32,
 }
@@ -89,15 +89,22 @@ impl Query for InspectQuery {
     fn answer(self, work: &mut Work) -> Option<Inspection> {
         let (build, simulator) = work.session.visit(self.cycle);
         build.program.tiles.get(self.tile.index())?;
-        let units = [Unit::Processor(self.tile), Unit::Switch(self.tile)];
+        let mut units = vec![Unit::Processor(self.tile), Unit::Switch(self.tile)];
+        if build.program.svm && build.program.code_len(units[1]) == 0 {
+            units.pop();
+        }
         Some(match self.page {
-            Page::Code => {
-                Inspection::Code(units.map(|unit| excerpt(build, simulator, unit)).into())
-            }
+            Page::Code => Inspection::Code(
+                units
+                    .iter()
+                    .map(|&unit| excerpt(build, simulator, unit))
+                    .collect(),
+            ),
             Page::Registers => Inspection::Registers(
                 units
                     .iter()
                     .flat_map(|&unit| registers(simulator, unit))
+                    .chain(counters(simulator, self.tile))
                     .collect(),
             ),
             Page::Memory => self.memory(build, simulator),
@@ -149,22 +156,33 @@ fn registers(simulator: &Simulator, unit: Unit) -> impl Iterator<Item = Value> {
         })
 }
 
+/// Those that have been signalled.
+fn counters(simulator: &Simulator, tile: TileId) -> impl Iterator<Item = Value> {
+    let signalled = simulator
+        .counters(tile)
+        .iter()
+        .enumerate()
+        .filter(|&(_, &count)| count > 0);
+    signalled.map(|(number, &count)| Value::new(format!("counter {number}"), count.into()))
+}
+
 impl InspectQuery {
     fn memory(&self, build: &Build, simulator: &mut Simulator) -> Inspection {
         let data = || build.program.data.iter().take(OBJECTS_LISTED);
         let stack_pointer =
             simulator.registers(Unit::Processor(self.tile))[Reg::STACK.index()].value as u32;
-        let (start, bytes) = match self
-            .object
-            .checked_sub(1)
-            .and_then(|index| data().nth(index))
-        {
-            Some((id, object)) => (simulator.address(id), object.size),
-            None => (
-                stack_pointer,
-                stack_top(self.tile).saturating_sub(stack_pointer),
-            ),
-        };
+        let stack = ("stack".into(), stack_pointer..stack_top(self.tile));
+        let local = simulator
+            .local_memory(self.tile)
+            .map(|range| ("local memory".into(), range));
+        let data = data().map(|(id, object)| {
+            let start = simulator.address(id);
+            (shorten(&object.name, 20), start..start + object.size)
+        });
+        let (objects, ranges): (Vec<_>, Vec<_>) =
+            [stack].into_iter().chain(local).chain(data).unzip();
+        let range = ranges.get(self.object).unwrap_or(&ranges[0]);
+        let (start, bytes) = (range.start, range.len() as u32);
         let words = bytes.div_ceil(4);
         let values = (self.first_word..words)
             .take(WORDS_SHOWN as usize)
@@ -176,9 +194,8 @@ impl InspectQuery {
                     ..Value::new(format!("[{word}]"), bits.into())
                 })
             });
-        let names = data().map(|(_, object)| shorten(&object.name, 20));
         Inspection::Memory {
-            objects: ["stack".into()].into_iter().chain(names).collect(),
+            objects,
             words,
             values: values.collect(),
         }

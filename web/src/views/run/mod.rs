@@ -2,6 +2,7 @@
 
 mod board;
 mod breaks;
+mod engines;
 mod frame;
 mod inspect;
 mod ring;
@@ -11,6 +12,7 @@ mod timeline;
 mod waits;
 
 pub use breaks::{JumpQuery, OutlookQuery};
+pub use engines::UsageQuery;
 pub use frame::FrameQuery;
 pub use inspect::InspectQuery;
 pub use timeline::TimelineQuery;
@@ -21,7 +23,7 @@ use crate::components::{Canvas, Choice, NumberField, Player, Segments, Toggle};
 use crate::state::{Action, Selection, Store, use_query, use_store};
 use board::Board;
 use dilp_engine::grouped;
-use dilp_machine::{Cycle, Mesh, Parameter, TileId};
+use dilp_machine::{Cycle, Parameter, TileId};
 use frame::{Frame, Trouble};
 use inspect::Inspector;
 use std::rc::Rc;
@@ -35,9 +37,25 @@ const SPANS: [Cycle; 4] = [CLOSEST, 200, 2000, 50_000];
 #[derive(Clone, Copy, PartialEq)]
 enum Pane {
     Timeline,
+    Duties,
     Waits,
     Channels,
     Nothing,
+}
+
+const SVM_PANES: &[(Pane, &str)] = &[
+    (Pane::Duties, "Duties"),
+    (Pane::Timeline, "Stalls"),
+    (Pane::Waits, "Waits"),
+    (Pane::Nothing, "Hide"),
+];
+
+/// How much of the run a timeline shows.
+#[derive(Clone, Copy, PartialEq)]
+enum Span {
+    Cycles(Cycle),
+    Focus,
+    Run,
 }
 
 /// Only a stream program has the first.
@@ -52,7 +70,7 @@ const PANES: &[(Pane, &str)] = &[
 pub fn RunTab() -> Html {
     let store = use_store();
     let frame = use_query(FrameQuery(store.cycle));
-    let span = use_state(|| CLOSEST);
+    let span = use_state(|| None);
     // The choice lasts until the run gets stuck or unstuck.
     let chosen = use_state(|| None);
     let position = frame.as_ref().map_or(0, |frame| {
@@ -65,7 +83,12 @@ pub fn RunTab() -> Html {
         return Html::default();
     };
     let stuck = frame.trouble == Some(Trouble::Deadlock);
-    let panes = &PANES[usize::from(!store.request.is_streamit())..];
+    let svm = !frame.engines.is_empty();
+    let panes = if svm {
+        SVM_PANES
+    } else {
+        &PANES[usize::from(!store.request.is_streamit())..]
+    };
     let natural = if stuck { Pane::Waits } else { panes[0].0 };
     let pane = chosen
         .filter(|&(over, _)| over == natural)
@@ -75,38 +98,56 @@ pub fn RunTab() -> Html {
         .selection
         .tile
         .filter(|tile| tile.index() < frame.mesh.tile_count());
-    let spans = SPANS.map(|span| (span, format!("{} cycles", grouped(span))));
+    let spans = SPANS.map(|span| (Span::Cycles(span), format!("{} cycles", grouped(span))));
     let spans: Vec<_> = spans
         .into_iter()
-        .chain([(Cycle::MAX, "whole run".into())])
+        .chain([
+            (Span::Focus, "the focus".into()),
+            (Span::Run, "whole run".into()),
+        ])
         .collect();
     let zoom = span.setter();
+    let span = span.unwrap_or(if svm {
+        Span::Focus
+    } else {
+        Span::Cycles(CLOSEST)
+    });
+    let (origin, length) = match span {
+        Span::Cycles(length) => (0, length),
+        Span::Focus => (
+            frame.focus.start,
+            (frame.focus.end - frame.focus.start).max(CLOSEST),
+        ),
+        Span::Run => (0, Cycle::MAX),
+    };
+    let timed = matches!(pane, Pane::Timeline | Pane::Duties);
     html! {
         <div class="view run">
             <div class="toolbar">
-                <Player {position} {last} barrier={breaks.barrier}
-                    onseek={store.callback(Action::Seek)} unit="cycle" speeds={SPEEDS} speed={2} />
+                <Player key={svm.to_string()} {position} {last} barrier={breaks.barrier}
+                    onseek={store.callback(Action::Seek)} unit="cycle" speeds={SPEEDS} speed={if svm { 600 } else { 2 }} />
             </div>
-            <div class="toolbar"><breaks::Controls cycle={position} hit={breaks.hit} />{ experiments(&store, frame.mesh, tile) }</div>
+            <div class="toolbar"><breaks::Controls cycle={position} hit={breaks.hit} />{ experiments(&store, &frame, tile) }</div>
             <div class="split">
                 { machine(&store, &frame, tile) }
-                if tile.is_some() || frame.trouble.is_some() {
+                if svm || tile.is_some() || frame.trouble.is_some() {
                     <aside class="side" tabindex="0" aria-label="Details">
                         if stuck { <Story {cycle} /> }
                         if let Some(Trouble::Fault(message)) = &frame.trouble { <pre class="fault">{ message }</pre> }
                         if let Some(tile) = tile { <Inspector {cycle} {tile} /> }
+                        if svm && tile.is_none() && frame.trouble.is_none() { <engines::UsageTable /> }
                     </aside>
                 }
             </div>
-            <div class="lower">
+            <div class={classes!("lower", svm.then_some("wide"))}>
                 <div class="lower-controls">
                     <Segments<Pane> label="Below the machine" options={panes} value={pane}
                         onchange={move |pane| chosen.set(Some((natural, pane)))} />
-                    if pane == Pane::Timeline {
-                        <Choice<Cycle> label="Span" options={spans} value={*span} onchange={move |span| zoom.set(span)} />
+                    if timed {
+                        <Choice<Span> label="Span" options={spans} value={span} onchange={move |span| zoom.set(Some(span))} />
                     }
                 </div>
-                if pane == Pane::Timeline { <Timeline {cycle} {last} span={*span} /> }
+                if timed { <Timeline {cycle} {last} span={length} {origin} duties={pane == Pane::Duties} /> }
                 if pane == Pane::Channels { <Channels {cycle} /> }
                 if pane == Pane::Waits { <Ring {frame} /> }
             </div>
@@ -138,9 +179,10 @@ fn select_tile(tile: Option<TileId>) -> Action {
 }
 
 /// The settings that change a run without changing its code, and the choice of a tile.
-fn experiments(store: &Store, mesh: Mesh, tile: Option<TileId>) -> Html {
+fn experiments(store: &Store, frame: &Frame, tile: Option<TileId>) -> Html {
     let depths = Parameter::named("queue_depth").map_or(1..=1, |depth| depth.range.clone());
-    let tiles = mesh
+    let tiles = frame
+        .mesh
         .tiles()
         .map(|tile| (Some(tile), format!("tile {tile}")));
     let tiles: Vec<_> = [(None, "none".into())].into_iter().chain(tiles).collect();
@@ -153,9 +195,11 @@ fn experiments(store: &Store, mesh: Mesh, tile: Option<TileId>) -> Html {
             <Toggle label="Jitter" value={store.request.run.jitter.is_some()}
                 onchange={store.setter(|request, on: bool| request.run.jitter = on.then_some(1))}
                 tip="Stalls random units for random spans, as cache misses would. The timing changes; a compiled program's output never does." />
-            <NumberField label="Link depth" value={f64::from(store.request.machine().queue_depth)}
-                min={f64::from(*depths.start())} max={f64::from(*depths.end())} onchange={set_depth}
-                tip="The words that a link holds in this run. The code stays as it was compiled, so shallower links may deadlock it." />
+            if !frame.shows_engines() {
+                <NumberField label="Link depth" value={f64::from(store.request.machine().queue_depth)}
+                    min={f64::from(*depths.start())} max={f64::from(*depths.end())} onchange={set_depth}
+                    tip="The words that a link holds in this run. The code stays as it was compiled, so shallower links may deadlock it." />
+            }
             <Choice<Option<TileId>> label="Inspect" options={tiles} value={tile} onchange={store.callback(select_tile)} />
         </>
     }

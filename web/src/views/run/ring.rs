@@ -118,7 +118,7 @@ pub fn ring(store: &Store, model: &Rc<WaitsModel>, partitions: &[usize]) -> Html
             .map_or("No processor waits".into(), |tile| {
                 format!("Nothing on tile {tile} waits")
             });
-        return html! { <div class="waits"><Empty>{ who }{ " for an empty or a full queue in this cycle." }</Empty></div> };
+        return html! { <div class="waits"><Empty>{ who }{ " for a counter, or an empty or a full queue, in this cycle." }</Empty></div> };
     }
     let track = Track::new(model);
     let node = |(index, node): (usize, &WaitNode)| {

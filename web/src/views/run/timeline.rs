@@ -1,13 +1,14 @@
 //! What each unit did with its cycles, as rows of colour around the present cycle.
 
 use super::frame::Source;
-use crate::components::{Term, activity_class};
+use crate::components::{Ink, Term};
 use crate::state::{Action, Selection, use_query, use_store};
 use crate::worker::{Query, Work};
 use dilp_engine::{Slice, grouped};
-use dilp_machine::{Cycle, Unit};
-use dilp_simulator::Activity;
+use dilp_machine::{Cycle, TileId, Unit};
+use dilp_simulator::{Duty, EngineActivity};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
@@ -21,15 +22,86 @@ const COLUMNS: usize = 200;
 const TALL_ROWS: usize = 8;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct TimelineQuery(Range<Cycle>);
+pub struct TimelineQuery {
+    cycles: Range<Cycle>,
+    duties: bool,
+}
+
+/// What one row shows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Lane {
+    Stalls(Unit),
+    Duties(TileId),
+    Engine(TileId),
+}
+
+impl Lane {
+    /// The unit whose instructions it shows, if any.
+    fn unit(self) -> Option<Unit> {
+        match self {
+            Lane::Stalls(unit) => Some(unit),
+            Lane::Duties(tile) => Some(Unit::Processor(tile)),
+            Lane::Engine(_) => None,
+        }
+    }
+
+    fn tile(self) -> TileId {
+        match self {
+            Lane::Stalls(unit) => unit.tile(),
+            Lane::Duties(tile) | Lane::Engine(tile) => tile,
+        }
+    }
+
+    fn name(self) -> String {
+        match self.unit() {
+            Some(Unit::Processor(tile)) => format!("tile {tile}"),
+            Some(switch) => switch.to_string(),
+            None => format!("DMA {}", self.tile()),
+        }
+    }
+
+    fn counts(self, slice: &Slice) -> Vec<(Ink, Cycle)> {
+        let usage = || slice.usage[self.tile().index()];
+        match self {
+            Lane::Stalls(unit) => {
+                let counts = slice.units[unit.index()].iter();
+                counts
+                    .map(|(activity, cycles)| (Ink::Activity(activity), cycles))
+                    .collect()
+            }
+            Lane::Duties(_) => Duty::ALL
+                .map(|duty| (Ink::Duty(duty), usage()[duty]))
+                .into(),
+            Lane::Engine(_) => EngineActivity::ALL
+                .map(|doing| (Ink::Engine(doing), usage()[doing]))
+                .into(),
+        }
+    }
+
+    /// Each ink's share of the row's height: how much lies below it, and its own.
+    fn bands(self, slice: &Slice) -> Vec<(Ink, [f64; 2])> {
+        let counts = self.counts(slice);
+        let total = counts.iter().map(|(_, cycles)| cycles).sum::<Cycle>() as f64;
+        let mut below = 0;
+        let used = counts.into_iter().filter(|&(_, cycles)| cycles > 0);
+        used.map(|(ink, cycles)| {
+            below += cycles;
+            (
+                ink,
+                [below - cycles, cycles].map(|cycles| cycles as f64 / total),
+            )
+        })
+        .collect()
+    }
+}
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct TimelineModel {
     cycles: Range<Cycle>,
-    /// The units that have code.
-    rows: Vec<Unit>,
+    /// For the units that have code.
+    rows: Vec<Lane>,
     /// SVG path data, in which the width is 1000 and a row is 1 high.
-    fills: Vec<(Activity, String)>,
+    fills: BTreeMap<Ink, String>,
     cells: Vec<Cell>,
 }
 
@@ -46,22 +118,26 @@ impl Query for TimelineQuery {
     type Answer = TimelineModel;
 
     fn answer(self, work: &mut Work) -> TimelineModel {
-        let (session, cycles) = (&mut work.session, self.0);
+        let (session, cycles) = (&mut work.session, self.cycles);
         let units = session.program().mesh.units();
+        let lanes = |unit| match unit {
+            Unit::Processor(tile) if self.duties && session.program().svm => {
+                vec![Lane::Duties(tile), Lane::Engine(tile)]
+            }
+            _ => vec![Lane::Stalls(unit)],
+        };
         let rows: Vec<_> = units
             .filter(|&unit| session.program().code_len(unit) > 0)
+            .flat_map(lanes)
             .collect();
         let slices = session.timeline(cycles.clone(), COLUMNS);
         let mut model = TimelineModel {
             cycles: cycles.clone(),
             rows,
-            fills: Vec::new(),
+            fills: BTreeMap::new(),
             cells: Vec::new(),
         };
-        let fills = Activity::ALL
-            .into_iter()
-            .map(|activity| (activity, model.fill(&slices, activity)));
-        model.fills = fills.filter(|(_, path)| !path.is_empty()).collect();
+        model.fills = model.fill(&slices);
         if cycles.end - cycles.start <= CLOSEST {
             let issues = session.issues(cycles.clone());
             let printer = session.build().printer();
@@ -72,7 +148,10 @@ impl Query for TimelineQuery {
                 let text = printer.instruction(point);
                 let first = text.split(' ').next().unwrap_or_default();
                 let name = if text.contains("->") { "route" } else { first }.into();
-                let row = model.rows.iter().position(|&unit| unit == point.unit);
+                let row = model
+                    .rows
+                    .iter()
+                    .position(|lane| lane.unit() == Some(point.unit));
                 model.cells.extend(row.map(|row| Cell {
                     row,
                     cycle,
@@ -96,34 +175,27 @@ impl TimelineModel {
     }
 
     /// In each cell the activities are stacked from the bottom, by their shares.
-    fn fill(&self, slices: &[Slice], activity: Activity) -> String {
+    fn fill(&self, slices: &[Slice]) -> BTreeMap<Ink, String> {
         const BAR: f64 = 0.88;
-        let mut path = String::new();
-        for (row, unit) in (1..).zip(&self.rows) {
-            let band = |slice: &Slice| {
-                let tally = slice.units[unit.index()];
-                let below: Cycle = tally
-                    .iter()
-                    .filter(|&(other, _)| other < activity)
-                    .map(|(_, cycles)| cycles)
-                    .sum();
-                [below, tally[activity]]
-                    .map(|cycles| BAR * cycles as f64 / tally.total().max(1) as f64)
-            };
-            for run in slices.chunk_by(|left, right| band(left) == band(right)) {
-                let [below, height] = band(&run[0]);
-                let [left, right] = [run[0].cycles.start, run[run.len() - 1].cycles.end]
+        let mut paths = BTreeMap::<Ink, String>::new();
+        for (row, lane) in (1..).zip(&self.rows) {
+            let cells: Vec<_> = slices
+                .iter()
+                .map(|slice| (&slice.cycles, lane.bands(slice)))
+                .collect();
+            for run in cells.chunk_by(|left, right| left.1 == right.1) {
+                let [left, right] = [run[0].0.start, run[run.len() - 1].0.end]
                     .map(|cycle| 1000.0 * self.across(cycle));
-                if height > 0.0 {
+                for &(ink, [below, height]) in &run[0].1 {
+                    let (bottom, height) = (f64::from(row) - BAR * below, BAR * height);
                     _ = write!(
-                        path,
-                        "M{left:.1} {:.2}H{right:.1}v-{height:.2}H{left:.1}z",
-                        f64::from(row) - below
+                        paths.entry(ink).or_default(),
+                        "M{left:.1} {bottom:.2}H{right:.1}v-{height:.2}H{left:.1}z"
                     );
                 }
             }
         }
-        path
+        paths
     }
 
     /// What a click at a share of the width and of the height means.
@@ -134,7 +206,7 @@ impl TimelineModel {
             .cells
             .iter()
             .find(|cell| cell.row == row && cell.cycle == cycle);
-        let tile = self.rows.get(row).map(|unit| unit.tile());
+        let tile = self.rows.get(row).map(|lane| lane.tile());
         (
             cycle,
             cell.map_or(
@@ -142,7 +214,10 @@ impl TimelineModel {
                     tile,
                     ..Selection::default()
                 },
-                |cell| cell.source.selection(self.rows[row]),
+                |cell| {
+                    cell.source
+                        .selection(Unit::Processor(self.rows[row].tile()))
+                },
             ),
         )
     }
@@ -154,15 +229,29 @@ pub struct TimelineProps {
     pub last: Cycle,
     /// The cycles that are shown at once.
     pub span: Cycle,
+    /// Windows start here, and at whole spans from it.
+    pub origin: Cycle,
+    /// Processors by duty with their DMA engines, in place of units by stall.
+    pub duties: bool,
 }
 
 /// The window moves a page at a time, so that most steps redraw only the cursor.
 #[component]
-pub fn Timeline(&TimelineProps { cycle, last, span }: &TimelineProps) -> Html {
+pub fn Timeline(
+    &TimelineProps {
+        cycle,
+        last,
+        span,
+        origin,
+        duties,
+    }: &TimelineProps,
+) -> Html {
     let store = use_store();
     let span = span.min(last.max(CLOSEST));
-    let start = cycle.min(last.saturating_sub(1)) / span * span;
-    let Some(model) = use_query(TimelineQuery(start..start + span)) else {
+    let shift = span - origin % span;
+    let end = ((cycle.min(last.saturating_sub(1)) + shift) / span + 1) * span - shift;
+    let cycles = end.saturating_sub(span)..end;
+    let Some(model) = use_query(TimelineQuery { cycles, duties }) else {
         return Html::default();
     };
     let plot = NodeRef::default();
@@ -193,8 +282,8 @@ pub fn Timeline(&TimelineProps { cycle, last, span }: &TimelineProps) -> Html {
         <div class={classes!("timeline", (model.rows.len() > TALL_ROWS).then_some("thin"))}>
             <div class="timeline-rows" tabindex="0" role="group" aria-label="Timeline">
                 <div class="timeline-names">
-                    for unit in &model.rows {
-                        <span class={classes!(matches!(unit, Unit::Switch(_)).then_some("of-switch"))}>{ name(*unit) }</span>
+                    for lane in &model.rows {
+                        <span class={classes!((!matches!(lane.unit(), Some(Unit::Processor(_)))).then_some("of-switch"))}>{ lane.name() }</span>
                     }
                 </div>
                 <div class="timeline-plot" ref={plot} {onclick}>
@@ -205,20 +294,13 @@ pub fn Timeline(&TimelineProps { cycle, last, span }: &TimelineProps) -> Html {
             <div class="timeline-key">
                 <span>{ grouped(model.cycles.start) }</span>
                 <ul>
-                    for &(activity, _) in &model.fills {
-                        <li class={activity_class(activity)}><Term definition={activity.definition()}>{ activity.name() }</Term></li>
+                    for ink in model.fills.keys() {
+                        <li class={ink.class()}><Term definition={ink.definition()}>{ ink.name() }</Term></li>
                     }
                 </ul>
                 <span>{ grouped(model.cycles.end) }</span>
             </div>
         </div>
-    }
-}
-
-fn name(unit: Unit) -> String {
-    match unit {
-        Unit::Processor(tile) => format!("tile {tile}"),
-        Unit::Switch(_) => unit.to_string(),
     }
 }
 
@@ -250,7 +332,7 @@ fn Plot(PlotProps { model, selection }: &PlotProps) -> Html {
         <>
             <svg viewBox={format!("0 0 1000 {rows}")} preserveAspectRatio="none" role="img"
                 aria-label="Each unit's busy and stalled cycles">
-                for (activity, path) in &model.fills { <path class={activity_class(*activity)} d={path.clone()} /> }
+                for (ink, path) in &model.fills { <path class={ink.class()} d={path.clone()} /> }
             </svg>
             { for model.cells.iter().map(cell) }
         </>

@@ -5,7 +5,7 @@ use super::frame::{Source, queues_of, spell};
 use crate::worker::{Query, Work};
 use dilp_engine::{Build, describe_wait};
 use dilp_machine::{
-    CodePoint, Cycle, Imm, Noted, Opcode, Port, Printer, Program, SwitchInstr, SwitchOp, TileId,
+    CodePoint, Cycle, NEVER_REACHED, Noted, Port, Printer, Program, SwitchInstr, SwitchOp, TileId,
     Unit,
 };
 use dilp_simulator::{Deadlock, Need, Outcome, QueueId, Simulator, Wait};
@@ -131,7 +131,10 @@ impl Teller<'_> {
             } => (
                 wait.point.unit,
                 format!("counter {counter} of tile {}", wait.point.unit.tile()),
-                format!("at {count}, needs {wanted}"),
+                match wanted {
+                    NEVER_REACHED => "an unmet dependence".into(),
+                    _ => format!("at {count}, needs {wanted}"),
+                },
             ),
         };
         model.nodes.push(self.instruction(Role::Waiter, wait.point));
@@ -226,36 +229,7 @@ fn releaser(program: &Program, start: CodePoint, wait: &Wait) -> Option<CodePoin
         if queues_of(program, point).contains(&queue) {
             return Some(point);
         }
-        open.extend(successors(program, point).filter(|&next| seen.insert(next)));
+        open.extend(program.successors(point).filter(|&next| seen.insert(next)));
     }
     None
-}
-
-fn successors(program: &Program, point: CodePoint) -> impl Iterator<Item = u32> {
-    let (code, index) = (
-        &program.tiles[point.unit.tile().index()],
-        point.index as usize,
-    );
-    let (goes_on, target) = match point.unit {
-        Unit::Processor(_) if let Some(noted) = code.processor.get(index) => (
-            !matches!(noted.instr.op, Opcode::J | Opcode::Jr | Opcode::Halt),
-            if let Imm::Label(label) = noted.instr.imm {
-                Some(label)
-            } else {
-                None
-            },
-        ),
-        Unit::Switch(_) if let Some(noted) = code.switch.get(index) => (
-            !matches!(
-                noted.instr.op,
-                SwitchOp::J(_) | SwitchOp::Jr(_) | SwitchOp::Halt
-            ),
-            noted.instr.op.target(),
-        ),
-        _ => (false, None),
-    };
-    goes_on
-        .then_some(point.index + 1)
-        .into_iter()
-        .chain(target.map(|label| program.labels[label].index))
 }

@@ -22,6 +22,8 @@ pub enum Look {
     /// From one iteration to the next.
     Carried,
     Critical,
+    /// Not filled.
+    Outlined,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,151 @@
+//! The first kernels and moves of a few processors, as a diagram.
+
+use super::model::{Picture, Spot};
+use crate::views::diagram::{Card, Diagram, Look, Tie};
+use dilp_engine::svm::{Flow, Movement, Step, Task};
+use dilp_engine::{Build, grouped};
+use dilp_machine::{Cycle, TileId};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Of each processor.
+const MOST_KERNELS: usize = 3;
+const MOST_MOVES: usize = 24;
+/// The processors that are drawn at once: more where they pass blocks to one another.
+const GROUP: usize = 2;
+const TALKING_GROUP: usize = 4;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct FlowPicture {
+    pub diagram: Diagram,
+    /// One for each card.
+    pub spots: Vec<Spot>,
+    pub groups: Vec<String>,
+    pub group: usize,
+}
+
+/// By tile, its first kernels from `start` on, with the moves that they wait for or cause.
+fn openings(flow: &Flow, start: Cycle) -> BTreeMap<TileId, Vec<usize>> {
+    let mut all = BTreeMap::<TileId, Vec<usize>>::new();
+    for (index, step) in flow
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| step.cycles.start >= start)
+    {
+        all.entry(step.tile).or_default().push(index);
+    }
+    let is_kernel = |index: &usize| matches!(flow.steps[*index].task, Task::Kernel { .. });
+    for steps in all.values_mut() {
+        let (mut kernels, mut moves): (Vec<_>, Vec<_>) = steps.iter().copied().partition(is_kernel);
+        if let Some(&next) = kernels.get(MOST_KERNELS) {
+            kernels.truncate(MOST_KERNELS);
+            let joined = |&index: &usize, &kernel: &usize| {
+                flow.steps[kernel].after.contains(&index)
+                    || flow.steps[index].after.contains(&kernel)
+            };
+            moves.retain(|index| {
+                *index < next && kernels.iter().any(|kernel| joined(index, kernel))
+            });
+        }
+        moves.truncate(MOST_MOVES);
+        *steps = [kernels, moves].concat();
+    }
+    all
+}
+
+fn card(build: &Build, step: &Step) -> Card {
+    let (start, end) = (step.cycles.start, step.cycles.end);
+    let (title, detail, tip) = match &step.task {
+        Task::Move(moved) => (moved.route(build), moved.shape(), moved.story(build)),
+        Task::Kernel { name } => (
+            name.clone(),
+            format!("tile {}, {} cycles", step.tile, grouped(end - start)),
+            format!(
+                "Processor {} works from cycle {} to {}.",
+                step.tile,
+                grouped(start),
+                grouped(end)
+            ),
+        ),
+    };
+    Card {
+        title,
+        detail,
+        tip,
+        colour: Some(step.tile.index()),
+        look: if matches!(step.task, Task::Move(_)) {
+            Look::Outlined
+        } else {
+            Look::Plain
+        },
+        lines: step.line.into_iter().collect(),
+    }
+}
+
+impl FlowPicture {
+    pub fn picture(build: &Build, flow: &Flow, start: Cycle, group: usize) -> (Picture, String) {
+        let tiles = Vec::from_iter(openings(flow, start));
+        if tiles.is_empty() {
+            return (
+                Picture::Nothing("No kernel ran and no block moved.".into()),
+                String::new(),
+            );
+        }
+        let talks = |step: &Step| matches!(&step.task, Task::Move(moved) if moved.movement() == Movement::Across);
+        let mut steps = tiles
+            .iter()
+            .flat_map(|(_, steps)| steps)
+            .map(|&index| &flow.steps[index]);
+        let groups: Vec<_> = tiles
+            .chunks(if steps.any(talks) {
+                TALKING_GROUP
+            } else {
+                GROUP
+            })
+            .collect();
+        let group = group.min(groups.len() - 1);
+        let shown: BTreeSet<usize> = groups[group]
+            .iter()
+            .flat_map(|(_, steps)| steps)
+            .copied()
+            .collect();
+        let steps: Vec<_> = shown.iter().map(|&index| &flow.steps[index]).collect();
+        let place = |index: usize| shown.iter().position(|&other| other == index);
+        let ties = steps.iter().enumerate().flat_map(|(to, step)| {
+            let waits = BTreeSet::from_iter(&step.after)
+                .into_iter()
+                .map(|&from| (from, Look::Plain));
+            let order = step.follows.map(|from| (from, Look::Carried));
+            waits.chain(order).filter_map(move |(from, look)| {
+                Some(Tie {
+                    ends: [place(from)?, to],
+                    look,
+                    ..Tie::default()
+                })
+            })
+        });
+        let name = |tiles: &&[(TileId, _)]| match tiles {
+            [(first, _), .., (last, _)] => format!("{first} to {last}"),
+            _ => tiles[0].0.to_string(),
+        };
+        let spot = |step: &&Step| Spot {
+            tile: Some(step.tile),
+            line: step.line,
+            cycle: Some(step.cycles.start),
+        };
+        let picture = FlowPicture {
+            diagram: Diagram::new(
+                steps.iter().map(|step| card(build, step)).collect(),
+                ties.collect(),
+            ),
+            spots: steps.iter().map(spot).collect(),
+            groups: groups.iter().map(name).collect(),
+            group,
+        };
+        let caption = format!(
+            "Up to {MOST_KERNELS} kernels of each processor, filled, with their moves. A solid arrow is a wait, and a dashed one the processor's own order."
+        );
+        (Picture::Flow(picture), caption)
+    }
+}

@@ -1,0 +1,158 @@
+//! The SVM tab: how the arrays were cut, the graph of kernels and moves, the local memories, and
+//! the C that the high-level compiler wrote.
+
+mod arrays;
+mod flow;
+mod generated;
+mod locals;
+mod model;
+
+pub use model::SvmQuery;
+
+use super::code::Table;
+use crate::components::{Canvas, Choice, Empty, Facts, Segments, Toggle};
+use crate::state::{Action, Selection, Store, use_query, use_store};
+use dilp_compiler::high_level::Options;
+use dilp_engine::picture::Size;
+use model::{Picture, Spot, SvmModel, View};
+use yew::prelude::*;
+
+const VIEWS: &[(View, &str)] = &[
+    (View::Arrays, "Blocks"),
+    (View::Flow, "Kernels and moves"),
+    (View::Locals, "Local memory"),
+    (View::Generated, "Generated C"),
+];
+
+/// A switch of the high-level compiler, for the toolbar and for Settings.
+pub struct Switch {
+    pub label: &'static str,
+    pub tip: &'static str,
+    pub place: fn(&mut Options) -> &mut bool,
+}
+
+pub const SWITCHES: [Switch; 2] = [
+    Switch {
+        label: "Double buffering",
+        tip: "The next step's blocks arrive, and the last one's leave, while the processor works.",
+        place: |options| &mut options.double_buffering,
+    },
+    Switch {
+        label: "Distributed control",
+        tip: "Each processor gets its whole share at the start. Without it the master calls every round.",
+        place: |options| &mut options.distributed_control,
+    },
+];
+
+#[component]
+pub fn SvmTab() -> Html {
+    let store = use_store();
+    let view = use_state(|| View::Arrays);
+    let chosen = use_state_eq(|| None);
+    let group = use_state_eq(|| 0);
+    let answer = use_query(SvmQuery {
+        view: *view,
+        chosen: *chosen,
+        line: store.selection.line,
+        group: *group,
+    });
+    let Some(model) = answer else {
+        return Html::default();
+    };
+    // The loop that a line brought up stays when the selection moves on.
+    chosen.set(model.chosen);
+    let choose = {
+        let (chosen, store, model) = (chosen.setter(), store.clone(), model.clone());
+        Callback::from(move |index: usize| {
+            chosen.set(Some(index));
+            let line = Some(model.loops[index].line).filter(|&line| line > 0);
+            store.dispatch(Action::Select(Selection {
+                line,
+                ..Selection::default()
+            }));
+        })
+    };
+    html! {
+        <div class="view graph svm">
+            <div class="toolbar">
+                <Segments<View> label="Picture" options={VIEWS} value={*view} onchange={view.setter().to_callback()} />
+                if let Picture::Flow(flow) = &model.picture && flow.groups.len() > 1 {
+                    <Choice<usize> label="Processors" options={flow.groups.iter().cloned().enumerate().collect::<Vec<_>>()}
+                        value={flow.group} onchange={group.setter().to_callback()} />
+                }
+            </div>
+            <div class="split">
+                <div class="main">{ picture(&store, &model) }</div>
+                { side(&store, &model, &choose) }
+            </div>
+        </div>
+    }
+}
+
+fn picture(store: &Store, model: &SvmModel) -> Html {
+    let selection = store.selection;
+    let canvas = |size: Size, label: &'static str, spots: Vec<Spot>, drawing: Html| {
+        let store = store.clone();
+        let onpick = move |picked: Option<usize>| {
+            let spot = picked.and_then(|index| spots.get(index).copied());
+            if let Some(cycle) = spot.and_then(|spot| spot.cycle) {
+                store.dispatch(Action::Seek(cycle));
+            }
+            store.dispatch(Action::Select(
+                spot.map(Spot::selection).unwrap_or_default(),
+            ));
+        };
+        html! {
+            <>
+                <Canvas {size} {label} {onpick}>{ drawing }</Canvas>
+                <p class="caption">{ &model.caption }</p>
+            </>
+        }
+    };
+    match &model.picture {
+        Picture::Nothing(reason) => html! { <Empty>{ reason }</Empty> },
+        Picture::Generated(sheet) => html! { <Table sheet={sheet.clone()} /> },
+        Picture::Arrays(arrays) => canvas(
+            arrays.size(),
+            "Each array's blocks, by processor",
+            arrays.spots(),
+            arrays.draw(selection),
+        ),
+        Picture::Flow(flow) => canvas(
+            flow.diagram.size,
+            "The graph of kernels and moves",
+            flow.spots.clone(),
+            flow.diagram.draw(selection.line),
+        ),
+        Picture::Locals(locals) => canvas(
+            locals.size(),
+            "The buffers in each local memory",
+            locals.spots(),
+            locals.draw(selection),
+        ),
+    }
+}
+
+fn side(store: &Store, model: &SvmModel, choose: &Callback<usize>) -> Html {
+    let toggle = |&Switch { label, tip, place }: &Switch| {
+        let mut options = store.request.options.svm;
+        let onchange = store.setter(move |request, on| *place(&mut request.options.svm) = on);
+        html! { <Toggle {label} {tip} value={*place(&mut options)} {onchange} /> }
+    };
+    html! {
+        <aside class="side" tabindex="0" aria-label="Details">
+            for (index, entry) in model.loops.iter().enumerate() {
+                <button class="doloop" aria-pressed={(model.chosen == Some(index)).to_string()} onclick={choose.reform(move |_| index)}>
+                    <strong>{ &entry.title }</strong>
+                    <span>{ entry.remark.replace('`', "") }</span>
+                </button>
+            }
+            if model.loops.is_empty() {
+                <p>{ "No doloop was compiled here, so these are the moves that the program makes itself." }</p>
+            } else {
+                <section>{ for SWITCHES.iter().map(toggle) }</section>
+            }
+            <section><Facts facts={model.facts.clone()} changed=false /></section>
+        </aside>
+    }
+}
