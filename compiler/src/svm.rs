@@ -3,7 +3,7 @@
 use crate::records::{Records, Remark};
 use crate::{Options, keep_arithmetic};
 use dilp_c::{Diagnostics, Includes, Source, Translation};
-use dilp_ir::{FuncId, Home, Module, Op, Origin, Role};
+use dilp_ir::{FuncId, Home, Module, Op, Origin, Role, Substitution};
 use dilp_svm::{Platform, Report};
 
 /// Runs the high-level compiler, and reads the C over `svm.h` that it writes.
@@ -25,6 +25,7 @@ pub fn translate(
         Ok(translation)
     })?;
     assign_homes(&mut translation.module);
+    specialise(&mut translation.module);
     Ok((translation, Some(report)))
 }
 
@@ -49,6 +50,35 @@ fn assign_homes(module: &mut Module) {
             "__svm_taken" => Home::Processors,
             _ => Home::Master,
         };
+    }
+}
+
+/// A function with `restrict` parameters is never inlined, so a call that passes it numbers gets a
+/// copy that knows them.
+fn specialise(module: &mut Module) {
+    for caller in module.functions.keys() {
+        for call in module.functions[caller].values.keys() {
+            let (function, value) = (
+                &module.functions[caller],
+                &module.functions[caller].values[call],
+            );
+            let Op::Call(callee) = value.op else {
+                continue;
+            };
+            let callee = &module.functions[callee];
+            let arguments = callee.params().iter().zip(&value.args);
+            let known: Vec<_> = arguments
+                .filter_map(|(&param, &arg)| Some((param, function.bits(arg)?)))
+                .collect();
+            if matches!(callee.role, Role::Restricted(_)) && !known.is_empty() {
+                let (mut copy, mut numbers) = (callee.clone(), Substitution::default());
+                for (param, bits) in known {
+                    numbers.insert(param, copy.constant(Op::Const(bits), copy.ty(param)));
+                }
+                numbers.apply(&mut copy);
+                module.functions[caller].values[call].op = Op::Call(module.functions.push(copy));
+            }
+        }
     }
 }
 

@@ -13,8 +13,9 @@ const LAUNCH_EACH: f64 = 36.0;
 const STEP: f64 = 110.0;
 const TRANSFER: f64 = 36.0;
 const LOOP_ENTRY: f64 = 8.0;
-/// The optimiser runs about this many iterations of the innermost axis at once; the rest run slower.
-pub const JAMMED: u32 = 4;
+/// The optimiser overlaps so many iterations of the innermost axis; one that is left over runs slower.
+const OVERLAPPED: std::ops::RangeInclusive<u32> = 4..=8;
+const LEFT_OVER: f64 = 0.5;
 
 #[derive(Clone, Copy)]
 pub struct Estimate {
@@ -140,9 +141,9 @@ impl Model<'_> {
         let last = self.counts.len() - 1;
         let (runs, step) =
             cut_of(last).map_or((1, self.counts[last] as u32), |cut| (cut.steps(), cut.step));
-        let last_step = share(last) as u32 - (runs - 1) * step;
-        let left_over = f64::from((runs - 1) * (step % JAMMED) + last_step % JAMMED);
-        let line = (share(last) + 0.4 * left_over) * self.iteration + f64::from(runs) * LOOP_ENTRY;
+        let left_over = OVERLAPPED.map(|lanes| step % lanes).min().unwrap_or(0);
+        let each_run = LEFT_OVER * f64::from(left_over) * self.iteration + LOOP_ENTRY;
+        let line = share(last) * self.iteration + f64::from(runs) * each_run;
         // The fewer steps are dealt in turn, the less they even out.
         let dealt = cuts.iter().filter(|cut| cut.in_turn);
         let imbalance: f64 = dealt.map(|cut| 0.5 / f64::from(cut.steps())).sum();

@@ -1,7 +1,7 @@
 //! Chooses how a nest is shared out and cut into steps: the quickest way that fits local memory.
 
 use crate::Platform;
-use crate::cost::{Estimate, JAMMED, Model, Sizes};
+use crate::cost::{Estimate, Model, Sizes};
 use crate::footprint::{Block, Footprint, footprint};
 use crate::survey::{Nest, Refusal, Surveyed};
 use crate::symbols::Symbols;
@@ -36,12 +36,9 @@ pub struct Plan {
 }
 
 impl Cut {
-    /// The most iterations of one processor.
+    /// The most iterations of one processor. Shares are whole steps, so only the axis's last step is short.
     pub fn share(self) -> u32 {
-        match self.in_turn {
-            true => (self.steps() * self.step).min(self.iterations),
-            false => self.iterations.div_ceil(self.processors),
-        }
+        (self.steps() * self.step).min(self.iterations)
     }
 
     pub fn steps(self) -> u32 {
@@ -57,7 +54,24 @@ impl Cut {
 
     /// Whether every step is a full one.
     pub fn is_even(self) -> bool {
-        self.is_known && self.iterations.is_multiple_of(self.processors * self.step)
+        self.is_known && self.iterations.is_multiple_of(self.step)
+    }
+
+    /// Without the processors that would be left with nothing.
+    fn trimmed(self) -> Cut {
+        let needed = self.iterations.div_ceil(if self.in_turn {
+            self.step
+        } else {
+            self.share()
+        });
+        Cut {
+            processors: if self.is_known {
+                needed.min(self.processors)
+            } else {
+                self.processors
+            },
+            ..self
+        }
     }
 }
 
@@ -147,7 +161,7 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
         };
         let steps = step_sizes(iterations.div_ceil(processors)).into_iter();
         steps
-            .map(move |step| Cut { step, ..cut })
+            .map(move |step| Cut { step, ..cut }.trimmed())
             .filter(move |_| processors <= iterations)
     };
     let mut best: Option<(Estimate, Vec<Cut>)> = None;
@@ -184,7 +198,10 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
         sequential_cycles: iterations * model.iteration,
         break_even: match is_known_to_leave_row(&footprint) {
             true => 0.0,
-            false => (2.0 * overhead / model.iteration).min(iterations).floor(),
+            false => (2.0 * overhead / model.iteration)
+                .max(2.0)
+                .min(iterations)
+                .floor(),
         },
         estimate,
         cuts,
@@ -192,17 +209,17 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
     })
 }
 
-/// Sizes that cut a share into ever more steps, evenly or in multiples that the optimiser likes.
+/// Sizes that cut a share into ever more steps.
 fn step_sizes(share: u32) -> Vec<u32> {
     let counts = std::iter::successors(Some(1), |&it: &u32| {
-        (it < share).then(|| (it + 1).max(it + it / 2))
+        (it < share).then(|| it + 1 + it / 12 * 3)
     });
-    let divisors = (0..u32::BITS)
+    let powers = (0..u32::BITS)
         .map(|power| 1 << power)
         .take_while(|&it| it < share);
-    let sizes = counts.chain(divisors).map(|steps| share.div_ceil(steps));
-    let mut sizes: Vec<u32> = sizes
-        .flat_map(|size| [size, size.next_multiple_of(JAMMED).min(share)])
+    let mut sizes: Vec<u32> = counts
+        .map(|steps| share.div_ceil(steps))
+        .chain(powers)
         .collect();
     sizes.sort_unstable_by_key(|&size| std::cmp::Reverse(size));
     sizes.dedup();

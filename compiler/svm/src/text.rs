@@ -92,6 +92,12 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// The variable that a token names, or whose value a `sizeof` there needs.
+    pub fn variable_at(&self, token: usize) -> Option<LocalId> {
+        self.exprs_in(Extent::of(token))
+            .find_map(|expr| self.local(expr))
+    }
+
     pub fn mentioned_in(&self, at: Extent) -> BTreeSet<LocalId> {
         self.exprs_in(at)
             .filter_map(|expr| self.local(expr))

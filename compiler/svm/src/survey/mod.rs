@@ -256,6 +256,11 @@ impl Survey<'_> {
             {
                 return self.refuse(Extent::of(token), "is a type that only this function knows");
             }
+            if text.kind(token) == Kind::Sizeof
+                && text.variable_at(token).is_some_and(|it| self.is_outer(it))
+            {
+                return self.refuse(Extent::of(token), "measures an array of variable length");
+            }
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use crate::symbols::Form;
 pub struct Layout {
     /// What the body calls it.
     pub name: String,
-    /// The length of each dimension in local memory. A block that is written must be dense there, so
-    /// where steps differ, its inner lengths are variables.
+    /// The length of each dimension in local memory. A transfer strides on one side only, so the
+    /// inner ones follow the step's size; a written block's at a border are variables of their own.
     pub lengths: Vec<Form>,
     pub variables: Vec<String>,
     pub offset: Form,
@@ -53,7 +53,10 @@ impl Writer<'_> {
             let bytes = product(&lengths, block.shape.element_bytes) + &margin;
             let mut variables = Vec::new();
             for (dimension, span) in block.spans.iter().enumerate().skip(1) {
-                if block.is_written && !self.is_steady(span) {
+                if span.moves() && span.is_clipped == [false; 2] {
+                    let [first, last] = self.ends(span);
+                    lengths[dimension] = last - &first + 1;
+                } else if block.is_written && span.is_clipped != [false; 2] {
                     variables.push(self.names.of(&format!("{name}_count{dimension}")));
                     lengths[dimension] = self.variable(&variables[variables.len() - 1]);
                 }
@@ -79,20 +82,10 @@ impl Writer<'_> {
         let moved = cuts
             .map(|cut| steepness(&span.slopes[cut.slope], &self.symbols) * (cut.step as i32 - 1));
         let width = moved.fold(span.width(), |width, moved| width + &moved);
-        match self.is_steady(span) {
-            true => width,
-            false => self.symbols.least(width, span.widest()),
+        match span.is_clipped {
+            [false, false] => width,
+            _ => self.symbols.least(width, span.widest()),
         }
-    }
-
-    /// Whether every step needs as many elements as the next.
-    fn is_steady(&self, span: &Span) -> bool {
-        let is_even = self
-            .plan
-            .cuts
-            .iter()
-            .all(|cut| cut.is_even() || !span.follows(cut.slope));
-        is_even && span.is_clipped == [false; 2]
     }
 
     /// The lowest and highest index of a step, before the limits.
@@ -117,9 +110,8 @@ impl Writer<'_> {
         let [first_name, count_name] =
             ["first", "count"].map(|it| format!("{}_{it}{dimension}", layout.name));
         let ([mut first, mut last], [lowest, highest]) = (self.ends(span), span.limits.clone());
-        let is_steady = self.is_steady(span);
         // A block that is only read keeps the length of its rows, and shifts back from a border.
-        let shifts = !is_steady && dimension > 0 && !block.is_written;
+        let shifts = span.is_clipped != [false; 2] && dimension > 0 && !block.is_written;
         if shifts {
             first = self.symbols.least(first, highest.clone() - &length + 1);
         }
@@ -136,7 +128,7 @@ impl Writer<'_> {
         }
         let count = match () {
             _ if shifts => length,
-            _ if dimension > 0 && !is_steady => {
+            _ if self.layouts[index].variables.contains(&self.spell(&length)) => {
                 code.line(format!(
                     "int {} = {};",
                     self.spell(&length),

@@ -34,7 +34,7 @@ struct Writer<'a> {
 struct StepBounds {
     cut: Cut,
     ends: [Form; 2],
-    /// The variables behind them.
+    /// The variables for the first, and unless all steps are full, for how many there are.
     variables: Vec<String>,
 }
 
@@ -111,16 +111,15 @@ impl Writer<'_> {
 
     fn step_bounds(&mut self, cut: Cut) -> StepBounds {
         let names =
-            ["0", "1"].map(|end| self.names.of(&format!("{}{end}", self.counter(cut.axis))));
-        let first = self.variable(&names[0]);
-        let (end, count) = match cut.is_even() {
-            true => (first.clone() + cut.step as i32, 1),
-            false => (self.variable(&names[1]), 2),
+            ["0", "_count"].map(|end| self.names.of(&format!("{}{end}", self.counter(cut.axis))));
+        let (first, count) = match cut.is_even() {
+            true => (self.variable(&names[0]), Form::from(cut.step as i32)),
+            false => (self.variable(&names[0]), self.variable(&names[1])),
         };
         StepBounds {
             cut,
-            ends: [first, end],
-            variables: names[..count].to_vec(),
+            ends: [first.clone(), first + &count],
+            variables: names[..2 - usize::from(cut.is_even())].to_vec(),
         }
     }
 

@@ -98,11 +98,51 @@ impl Writer<'_> {
             true => format!("{step}->{}", it.name),
             false => it.name.clone(),
         });
-        code.lines(format!(
-            "{}({});\n}}",
-            self.names.item("work"),
-            Vec::from_iter(passed).join(", ")
-        ));
+        self.call_work(code, &Vec::from_iter(passed), 0);
+        code.line("}");
+    }
+
+    /// Tells the sizes of steps apart from cut `index` on, where the code is better for knowing them.
+    fn call_work(&self, code: &mut Code, passed: &[String], index: usize) {
+        let Some(bounds) = self.bounds.get(index) else {
+            return code.line(format!(
+                "{}({});",
+                self.names.item("work"),
+                passed.join(", ")
+            ));
+        };
+        let (cut, blocks) = (bounds.cut, self.plan.footprint.blocks.iter());
+        let mut rows = blocks.flat_map(|it| &it.spans[1..]);
+        let matters = cut.axis + 1 == self.nest.axes.len() || rows.any(|it| it.follows(cut.slope));
+        let Some(count) = bounds.variables.get(1).filter(|_| matters) else {
+            return self.call_work(code, passed, index + 1);
+        };
+        let count = format!("{}->{count}", self.names.of("step"));
+        let with = |size: u32| {
+            Vec::from_iter(passed.iter().map(|it| {
+                if *it == count {
+                    size.to_string()
+                } else {
+                    it.clone()
+                }
+            }))
+        };
+        let short = cut.iterations % cut.step;
+        code.line(format!("if ({count} == {}) {{", cut.step));
+        self.call_work(code, &with(cut.step), index + 1);
+        if short > 0 {
+            code.line(if cut.is_known {
+                "} else {".into()
+            } else {
+                format!("}} else if ({count} == {short}) {{")
+            });
+            self.call_work(code, &with(short), index + 1);
+        }
+        if !cut.is_known {
+            code.line("} else {");
+            self.call_work(code, passed, self.bounds.len());
+        }
+        code.line("}");
     }
 
     fn finish(&mut self, code: &mut Code) {
@@ -148,20 +188,31 @@ impl Writer<'_> {
             };
             rest = symbols.derive(Operation::Divide, rest, parts.clone());
             let own = self.named(code, &format!("{counter}_share"), own);
-            let symbols = &mut self.symbols;
-            let [each, spare] = [Operation::Divide, Operation::Remainder]
-                .map(|it| symbols.derive(it, axis.count(), parts.clone()));
-            // The last shares take what is left over, since the master starts after the others.
-            let mut start = |share: Form| {
-                let extra = match spare == Form::default() {
-                    true => Form::default(),
-                    false => symbols.greatest(share.clone() + &spare - &parts, Form::default()),
-                };
-                share * &each + &extra + &axis.low
+            let (symbols, end) = (&mut self.symbols, axis.high.clone() + 1);
+            let share = match cut.is_known {
+                true => Form::from(cut.share() as i32),
+                // At the size that was planned for, this too is whole steps.
+                false => {
+                    let steps = parts * cut.steps() as i32;
+                    symbols.derive(Operation::Divide, axis.count() + &steps + -1, steps)
+                        * cut.steps() as i32
+                }
             };
             let [first, end] = match cut.in_turn || cut.processors == 1 {
-                true => [own * cut.step as i32 + &axis.low, axis.high.clone() + 1],
-                false => [start(own.clone()), start(own + 1)],
+                true => [own * cut.step as i32 + &axis.low, end],
+                false => {
+                    let first = own * &share + &axis.low;
+                    let is_full = cut.is_known && cut.share() * cut.processors == cut.iterations;
+                    let full = first.clone() + &share;
+                    [
+                        first,
+                        if is_full {
+                            full
+                        } else {
+                            symbols.least(full, end)
+                        },
+                    ]
+                }
             };
             let ends = [("first", first), ("end", end)];
             shares.push(
@@ -232,9 +283,12 @@ impl Writer<'_> {
             let lines = match cut.is_stepped() {
                 true => [
                     format!("for (int {start} = {first}; {start} < {end}; {start} += {stride}) {{"),
-                    format!("svm_min({start} + {}, {end})", cut.step),
+                    format!("svm_min({}, {end} - {start})", cut.step),
                 ],
-                false => [format!("int {start} = {first};"), end],
+                false => [
+                    format!("int {start} = {first};"),
+                    format!("{end} - {start}"),
+                ],
             };
             let stop = bounds
                 .variables

@@ -23,8 +23,8 @@ impl Writer<'_> {
             .declare(&self.text.context.names, ty, inner)
     }
 
-    /// The scalars, the lengths of rows, the blocks, and with `bounds` the step's iterations.
-    pub(super) fn parameters(&self, bounds: bool) -> Vec<Parameter> {
+    /// The scalars, the step's size and with `starts` its place, the lengths of rows, and the blocks.
+    pub(super) fn parameters(&self, starts: bool) -> Vec<Parameter> {
         let scalars = self.nest.captures.iter().filter(|it| it.1.shape.is_none());
         let scalars = scalars.map(|(id, capture)| Parameter {
             name: self.names.capture(id).into(),
@@ -63,10 +63,9 @@ impl Writer<'_> {
         let ends = self
             .bounds
             .iter()
-            .filter(|_| bounds)
-            .flat_map(|it| &it.variables)
+            .flat_map(|it| &it.variables[usize::from(!starts)..])
             .map(int);
-        scalars.chain(lengths).chain(blocks).chain(ends).collect()
+        scalars.chain(ends).chain(lengths).chain(blocks).collect()
     }
 
     pub(super) fn work(&mut self) -> Vec<Scrap> {
@@ -98,9 +97,7 @@ impl Writer<'_> {
         for variable in private.map(|&local| &self.text.program.locals[local]) {
             code.line(self.declare(variable.ty, &variable.name) + ";");
         }
-        self.loop_order()
-            .into_iter()
-            .for_each(|axis| self.open_loop(&mut code, axis));
+        (0..self.nest.axes.len()).for_each(|axis| self.open_loop(&mut code, axis));
         let is_block = self.text.kind(self.nest.body.first) == Kind::LeftBrace;
         let mut body = tokens(self.nest.body);
         let inner = self.text.mentioned_in(self.nest.body);
@@ -126,21 +123,6 @@ impl Writer<'_> {
         (0..code.depth).for_each(|_| code.line("}"));
         scraps.push(written(code.text, at.first));
         scraps
-    }
-
-    /// The axes, outermost first. Rows whose length is a variable are slow to step across, so the
-    /// axis that runs along them goes innermost, unless the body has loops of its own.
-    fn loop_order(&self) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..self.nest.axes.len()).collect();
-        let blocks = self.layouts.iter().zip(&self.plan.footprint.blocks);
-        let mut rows = blocks
-            .filter(|it| !it.0.variables.is_empty())
-            .filter_map(|it| it.1.spans.last());
-        let along = rows.find_map(|row| self.plan.cuts.iter().find(|cut| row.follows(cut.slope)));
-        if let Some(cut) = along.filter(|_| self.nest.stretches.len() == 1) {
-            order[cut.axis..].rotate_left(1);
-        }
-        order
     }
 
     fn open_loop(&mut self, code: &mut Code, index: usize) {
@@ -237,26 +219,29 @@ impl Writer<'_> {
             .copied
             .iter()
             .filter_map(|&it| text.definition(it));
-        let exprs = callees
+        let tokens = callees
             .map(extent_of)
             .chain([self.nest.body])
-            .flat_map(|at| text.exprs_in(at));
-        let mut found: Vec<(Extent, i64, Num)> = Vec::new();
-        for expr in exprs.map(|expr| &text.program.exprs[expr]) {
-            let token = text.program.tokens[expr.at.first];
-            let is_name =
-                expr.at.first == expr.at.last && inner.iter().any(|it| it.name == token.text);
-            if let (&ExprKind::Constant(bits), Some(num)) = (&expr.kind, expr.ty.arithmetic())
-                && (is_name || token.kind == Kind::Sizeof)
-                && !num.is_float()
-                && found
-                    .last()
-                    .is_none_or(|last| last.0.first != expr.at.first)
-            {
-                found.push((expr.at, bits, num));
+            .flat_map(tokens);
+        let is_wanted = |&token: &usize| {
+            text.kind(token) == Kind::Sizeof
+                || inner
+                    .iter()
+                    .any(|it| it.name == text.program.tokens[token].text)
+        };
+        let found = tokens.filter(is_wanted).filter_map(|token| {
+            let mut exprs = text
+                .exprs_in(Extent::of(token))
+                .map(|expr| &text.program.exprs[expr]);
+            let first = exprs.next().filter(|_| text.variable_at(token).is_none())?;
+            match (&first.kind, first.ty.arithmetic()) {
+                (&ExprKind::Constant(bits), Some(num)) if !num.is_float() => {
+                    Some((first.at, bits, num))
+                }
+                _ => None,
             }
-        }
-        found
+        });
+        found.collect()
     }
 
     fn copy_name(&self, function: FunctionId) -> String {
