@@ -86,7 +86,23 @@ impl Program {
         progress("compiling");
         let build = dilp_engine::build(&self.request, self)?;
         tell(&build.warnings);
+        let loops = build
+            .records
+            .iter()
+            .flat_map(|it| &it.svm)
+            .flat_map(|it| &it.loops);
+        for untiled in loops.filter(|it| it.tiling.is_none()) {
+            tell(self.remark(untiled.line, &untiled.remark));
+        }
         Ok(build)
+    }
+
+    /// What the compiler says of a line of the file, or with 0 of one in a header.
+    pub fn remark(&self, line: u32, text: &str) -> String {
+        match line {
+            0 => format!("{}: remark: in a header: {text}", self.request.name),
+            _ => format!("{}:{line}: remark: {text}", self.request.name),
+        }
     }
 
     /// The request with its headers inside it, and none of the user's folders named; and whether

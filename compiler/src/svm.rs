@@ -17,6 +17,7 @@ pub fn translate(
         machine: &options.machine,
         processors: options.mesh.tile_count() as u32,
         options: options.svm,
+        by_estimate: options.techniques.choose_by_estimate && !options.force_split,
     };
     let mut report = Report::default();
     let mut translation = keep_arithmetic::translate(options, |c| {

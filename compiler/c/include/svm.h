@@ -70,6 +70,7 @@ static unsigned __svm_objects[1];
 
 // Whether the bytes all lie in one static object, or in the heap.
 static int svm_inMemory(const void *data, int bytes) {
+    if (__svm_rehearse(svm_processor())) return 1;
     for (const unsigned *object = __svm_address((unsigned)__svm_objects); object[0]; object += 2) {
         unsigned offset = (unsigned)data - object[0];
         if (offset < object[1]) return (unsigned)bytes <= object[1] - offset;

@@ -123,6 +123,8 @@ pub struct Model<'a> {
     pub counts: Vec<f64>,
     /// The cycles of one.
     pub iteration: f64,
+    /// Whether the body is simple enough for iterations to overlap.
+    pub overlaps: bool,
 }
 
 impl Model<'_> {
@@ -141,7 +143,11 @@ impl Model<'_> {
         let last = self.counts.len() - 1;
         let (runs, step) =
             cut_of(last).map_or((1, self.counts[last] as u32), |cut| (cut.steps(), cut.step));
-        let left_over = OVERLAPPED.map(|lanes| step % lanes).min().unwrap_or(0);
+        let left_over = OVERLAPPED
+            .map(|lanes| step % lanes)
+            .min()
+            .filter(|_| self.overlaps)
+            .unwrap_or(0);
         let each_run = LEFT_OVER * f64::from(left_over) * self.iteration + LOOP_ENTRY;
         let line = share(last) * self.iteration + f64::from(runs) * each_run;
         // The fewer steps are dealt in turn, the less they even out.

@@ -52,6 +52,8 @@ pub struct Platform<'a> {
     pub machine: &'a Machine,
     pub processors: u32,
     pub options: Options,
+    /// Whether a nest may take fewer processors than there are, or stay on the master, to be quicker.
+    pub by_estimate: bool,
 }
 
 impl Platform<'_> {
@@ -201,6 +203,10 @@ fn best_plan(nest: &Nest, seen: Option<&Sizes>, platform: Platform) -> Surveyed<
     let mut symbols = nest.symbols.clone();
     for &(capture, value) in seen.iter().flat_map(|sizes| &sizes.values) {
         symbols.seen[capture] = Some(value);
+        symbols.steady.extend(
+            seen.filter(|it| !it.changing.contains(&capture))
+                .map(|_| capture),
+        );
     }
     let is_unseen = nest
         .captures

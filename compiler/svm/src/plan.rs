@@ -118,7 +118,10 @@ pub fn plan(nest: &Nest, symbols: &Symbols, platform: Platform) -> Surveyed<Plan
     }
     let plan = best.ok_or_else(|| refusal.expect("a nest has an axis"))?;
     let (tiled, alone) = (plan.estimate.cycles, plan.sequential_cycles);
-    match tiled * CLEAR_GAIN < alone || is_known_to_leave_row(&plan.footprint) {
+    match !platform.by_estimate
+        || tiled * CLEAR_GAIN < alone
+        || is_known_to_leave_row(&plan.footprint)
+    {
         true => Ok(plan),
         false if platform.processors == 1 => Err(Refusal("there is no other processor".into())),
         false => Err(Refusal(format!(
@@ -147,6 +150,7 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
             .collect(),
         counts: counts.collect(),
         iteration: nest.iteration_cycles(symbols),
+        overlaps: nest.stretches.len() <= 2 && !nest.uneven,
     };
     let ways = |slope: usize, processors: u32| {
         let (axis, iterations) = (axes[slope], model.counts[axes[slope]] as u32);
@@ -172,8 +176,9 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
             best = Some((estimate, cuts.to_vec()));
         }
     };
-    for total in std::iter::successors(Some(platform.processors), |&it| (it > 1).then_some(it / 2))
-    {
+    for total in std::iter::successors(Some(platform.processors), |&it| {
+        (it > 1 && platform.by_estimate).then_some(it / 2)
+    }) {
         if axes.len() == 1 {
             ways(0, total.min(model.counts[axes[0]] as u32)).for_each(|cut| consider(&[cut]));
             continue;
@@ -196,7 +201,7 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
     let overhead = model.launch(&cuts) + 3.0 * f64::from(platform.machine.dma_latency);
     Ok(Plan {
         sequential_cycles: iterations * model.iteration,
-        break_even: match is_known_to_leave_row(&footprint) {
+        break_even: match !platform.by_estimate || is_known_to_leave_row(&footprint) {
             true => 0.0,
             false => (2.0 * overhead / model.iteration)
                 .max(2.0)

@@ -57,6 +57,8 @@ pub struct Symbols {
     all: PrimaryMap<SymbolId, Symbol>,
     /// What the profile saw.
     pub seen: SecondaryMap<CaptureId, Option<i32>>,
+    /// Those that had one value in every run of the nest.
+    pub steady: BTreeSet<CaptureId>,
     /// What stands for the rest.
     pub unseen: i32,
     /// What has been taken not to be negative, and so is checked before the nest runs.
@@ -82,6 +84,7 @@ impl Default for Symbols {
         Symbols {
             all: PrimaryMap::new(),
             seen: SecondaryMap::new(),
+            steady: BTreeSet::new(),
             unseen: 256,
             guards: BTreeSet::new(),
         }
@@ -161,6 +164,16 @@ impl Symbols {
 
     pub fn is_fixed(&self, form: &Form) -> bool {
         form.factors().all(|id| self.varying(id).is_none())
+    }
+
+    /// The captures that `form` is worked out from.
+    pub fn captures_in(&self, form: &Form) -> Vec<CaptureId> {
+        let of_symbol = |id: SymbolId| match &self.all[id] {
+            &Symbol::Captured(capture) => vec![capture],
+            Symbol::Derived(_, x, y) => [self.captures_in(x), self.captures_in(y)].concat(),
+            Symbol::Named(_) | Symbol::Varying(_) => Vec::new(),
+        };
+        form.factors().flat_map(of_symbol).collect()
     }
 
     /// A likely value: the profile's for what comes from outside, and the middle for what varies.

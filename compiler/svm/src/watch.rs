@@ -9,6 +9,7 @@ use dilp_c::Scrap;
 use dilp_c::syntax::{Extent, Kind, Problem, Span};
 use dilp_ir::{Mark, Module, Name, Op, Role, SiteId, Svm};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 const STEPS: u64 = 24_000_000;
@@ -124,6 +125,8 @@ pub struct Findings {
 pub struct Sizes {
     iterations: u32,
     pub values: Vec<(CaptureId, i32)>,
+    /// Those that had another value in some other run.
+    pub changing: BTreeSet<CaptureId>,
 }
 
 pub struct Dependence {
@@ -251,8 +254,12 @@ impl Findings {
 
     fn close(&mut self, run: Run) {
         let longest = self.sizes.entry(run.doloop).or_default();
+        let pairs = longest.values.iter().zip(&run.sizes.values);
+        longest
+            .changing
+            .extend(pairs.filter(|(x, y)| x != y).map(|(x, _)| x.0));
         if run.sizes.iterations > longest.iterations {
-            *longest = run.sizes;
+            (longest.iterations, longest.values) = (run.sizes.iterations, run.sizes.values);
         }
     }
 }

@@ -1,5 +1,5 @@
 //! Random programs do what the interpreter does with their unoptimised IR: after every pass of the
-//! optimiser, on random meshes, and on the array.
+//! optimiser, on random meshes, on the array, and on the SVM.
 
 pub mod grammar;
 
@@ -32,8 +32,8 @@ struct Sample {
 }
 
 /// The grammars take turns. Gives how many programs were tried.
-fn try_programs(usual: u64, mut check: impl FnMut(Sample)) -> usize {
-    let grammars = GRAMMARS.map(Grammar::new);
+fn try_programs(grammars: &[&str], usual: u64, mut check: impl FnMut(Sample)) -> usize {
+    let grammars = Vec::from_iter(grammars.iter().map(|it| Grammar::new(it)));
     for (seed, grammar) in (0..seeds(usual)).zip(grammars.iter().cycle()) {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let source = grammar.program(&mut random);
@@ -90,6 +90,7 @@ impl Sample {
 #[test]
 fn every_pass_keeps_the_meaning() {
     try_programs(
+        &GRAMMARS,
         120,
         |Sample {
              mut module,
@@ -142,7 +143,7 @@ fn on_a_mesh(random: &mut Xoshiro256PlusPlus) -> Request {
 #[test]
 fn the_mesh_agrees_with_the_interpreter() {
     let mut shared = 0;
-    let tried = try_programs(80, |mut sample| {
+    let tried = try_programs(&GRAMMARS, 80, |mut sample| {
         let settings = on_a_mesh(&mut sample.random);
         let session = sample.run(settings);
         let mut regions = session.records().unwrap().regions.iter();
@@ -154,7 +155,7 @@ fn the_mesh_agrees_with_the_interpreter() {
 #[test]
 fn the_array_agrees_with_the_interpreter() {
     let mut paths = 0;
-    let tried = try_programs(60, |mut sample| {
+    let tried = try_programs(&GRAMMARS, 60, |mut sample| {
         let unforced = KERNELS[usize::from(sample.random.random_bool(0.5))];
         for ((kernels, _), force) in [(KERNELS[0], true), (KERNELS[1], true), (unforced, false)] {
             let mut request = Request::default();
@@ -166,4 +167,34 @@ fn the_array_agrees_with_the_interpreter() {
         }
     });
     assert!(paths > 6 * tried, "only {paths} loops went on the array");
+}
+
+/// The interpreter takes `doloop` as `for`.
+#[test]
+fn the_svm_agrees_with_the_interpreter() {
+    let mut tiled = 0;
+    let tried = try_programs(&[include_str!("doloops.txt")], 60, |mut sample| {
+        let (mut request, random) = (on_a_mesh(&mut sample.random), &mut sample.random);
+        let options = &mut request.options;
+        options.target = Target::Svm;
+        options.machine.local_bytes = 1 << random.random_range(10..16);
+        options.machine.dma_latency = random.random_range(1..=200);
+        options.svm.double_buffering = random.random_bool(0.8);
+        options.svm.distributed_control = random.random_bool(0.8);
+        let session = sample.run(request.clone());
+        let report = session.records().unwrap().svm.as_ref().unwrap();
+        tiled += report.loops.iter().filter(|it| it.tiling.is_some()).count();
+        assert!(
+            report
+                .loops
+                .iter()
+                .all(|it| !it.remark.contains("moved out")),
+            "{:?}",
+            report.loops
+        );
+
+        sample.source = report.source.clone();
+        sample.run(request);
+    });
+    assert!(tiled > 2 * tried, "only {tiled} nests were tiled");
 }

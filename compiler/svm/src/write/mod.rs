@@ -5,6 +5,7 @@ mod blocks;
 mod names;
 mod share;
 mod start;
+mod versions;
 mod work;
 
 use crate::Platform;

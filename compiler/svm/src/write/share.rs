@@ -98,50 +98,7 @@ impl Writer<'_> {
             true => format!("{step}->{}", it.name),
             false => it.name.clone(),
         });
-        self.call_work(code, &Vec::from_iter(passed), 0);
-        code.line("}");
-    }
-
-    /// Tells the sizes of steps apart from cut `index` on, where the code is better for knowing them.
-    fn call_work(&self, code: &mut Code, passed: &[String], index: usize) {
-        let Some(bounds) = self.bounds.get(index) else {
-            return code.line(format!(
-                "{}({});",
-                self.names.item("work"),
-                passed.join(", ")
-            ));
-        };
-        let (cut, blocks) = (bounds.cut, self.plan.footprint.blocks.iter());
-        let mut rows = blocks.flat_map(|it| &it.spans[1..]);
-        let matters = cut.axis + 1 == self.nest.axes.len() || rows.any(|it| it.follows(cut.slope));
-        let Some(count) = bounds.variables.get(1).filter(|_| matters) else {
-            return self.call_work(code, passed, index + 1);
-        };
-        let count = format!("{}->{count}", self.names.of("step"));
-        let with = |size: u32| {
-            Vec::from_iter(passed.iter().map(|it| {
-                if *it == count {
-                    size.to_string()
-                } else {
-                    it.clone()
-                }
-            }))
-        };
-        let short = cut.iterations % cut.step;
-        code.line(format!("if ({count} == {}) {{", cut.step));
-        self.call_work(code, &with(cut.step), index + 1);
-        if short > 0 {
-            code.line(if cut.is_known {
-                "} else {".into()
-            } else {
-                format!("}} else if ({count} == {short}) {{")
-            });
-            self.call_work(code, &with(short), index + 1);
-        }
-        if !cut.is_known {
-            code.line("} else {");
-            self.call_work(code, passed, self.bounds.len());
-        }
+        self.call_work(code, &Vec::from_iter(passed));
         code.line("}");
     }
 

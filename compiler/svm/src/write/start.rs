@@ -105,7 +105,7 @@ impl Writer<'_> {
             })
             .collect();
         let counts = self.nest.axes.iter().map(|axis| axis.count());
-        if counts.clone().any(|count| count.constant().is_none()) {
+        if self.plan.break_even > 0.0 && counts.clone().any(|count| count.constant().is_none()) {
             let counts: Vec<_> = counts.map(|count| self.operand(&count)).collect();
             objections.push(format!(
                 "(float){} < {}",
