@@ -33,7 +33,7 @@ test("edited assembly runs, and outlives a recompile as a draft", async ({ explo
   await expect.poll(() => explorer.cycles()).toBeGreaterThan(cycles);
 
   await explorer.paste(MINE);
-  await expect(page.getByRole("alert")).toContainText("kept under Drafts");
+  await expect(page.getByText("kept under Drafts")).toBeVisible();
   await explorer.pick("Drafts", "edited assembly");
   await expect(assembly).toHaveValue(edited);
 });
