@@ -86,22 +86,20 @@ impl Program {
         progress("compiling");
         let build = dilp_engine::build(&self.request, self)?;
         tell(&build.warnings);
-        let loops = build
-            .records
-            .iter()
-            .flat_map(|it| &it.svm)
-            .flat_map(|it| &it.loops);
-        for untiled in loops.filter(|it| it.tiling.is_none()) {
-            tell(self.remark(untiled.line, &untiled.remark));
-        }
+        self.tell_of_doloops(&build, false);
         Ok(build)
     }
 
-    /// What the compiler says of a line of the file, or with 0 of one in a header.
-    pub fn remark(&self, line: u32, text: &str) -> String {
-        match line {
-            0 => format!("{}: remark: in a header: {text}", self.request.name),
-            _ => format!("{}:{line}: remark: {text}", self.request.name),
+    /// The compiler's remarks on the `doloop`s that it has tiled, or on those that it has not.
+    pub fn tell_of_doloops(&self, build: &Build, tiled: bool) {
+        let svm = build.records.iter().flat_map(|records| &records.svm);
+        let loops = svm.flat_map(|svm| &svm.loops);
+        for doloop in loops.filter(|doloop| doloop.tiling.is_some() == tiled) {
+            let (name, remark) = (&self.request.name, &doloop.remark);
+            match doloop.line {
+                0 => tell(format_args!("{name}: remark: in a header: {remark}")),
+                line => tell(format_args!("{name}:{line}: remark: {remark}")),
+            }
         }
     }
 

@@ -79,14 +79,7 @@ impl Run {
         }
         if self.explain {
             tell(format_args!("\n{}", stall_table(&report)));
-            let loops = build
-                .records
-                .iter()
-                .flat_map(|it| &it.svm)
-                .flat_map(|it| &it.loops);
-            for tiled in loops.filter(|it| it.tiling.is_some()) {
-                tell(program.remark(tiled.line, &tiled.remark));
-            }
+            program.tell_of_doloops(&build, true);
         }
         let reports = Reports {
             run: &report,

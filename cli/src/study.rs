@@ -118,7 +118,9 @@ impl StudyFlags {
             write(&path, results.plot(900.0, 420.0))?;
         }
         let Study { title, note, .. } = &*results.study;
-        let text = format!("{title}\n\n{}\n{note}", results.table());
-        print(format!("{}\n", text.trim_end()))
+        let (table, findings) = (results.table(), results.findings().join("\n"));
+        let parts = [title, &table, &findings, *note].map(str::trim_end);
+        let parts = parts.into_iter().filter(|part| !part.is_empty());
+        print(Vec::from_iter(parts).join("\n\n") + "\n")
     }
 }

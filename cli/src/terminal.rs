@@ -15,13 +15,14 @@ const QUIET_TICKS: u32 = 5;
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const NOTE: Style = AnsiColor::Cyan.on_default().bold();
-const LABELS: [(&str, Style); 7] = [
+const LABELS: [(&str, Style); 8] = [
     ("error:", ERROR),
     ("fault:", ERROR),
     ("deadlock in cycle", ERROR),
     ("limit:", ERROR),
     ("warning:", WARNING),
     ("note:", NOTE),
+    ("remark:", NOTE),
     ("help:", NOTE),
 ];
 

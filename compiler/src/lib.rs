@@ -107,7 +107,7 @@ pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (P
 }
 
 pub fn is_streamit(name: &str) -> bool {
-    name.ends_with(".str")
+    name.to_ascii_lowercase().ends_with(".str")
 }
 
 /// Checks the module after a pass, and records it if that is asked for.

@@ -6,6 +6,7 @@ use crate::files::{self, deliver, read_text};
 use crate::flags::{Flags, Given, RunFlags, warn_of_idle};
 use crate::parallel;
 use crate::program::{LINK_EXTENSIONS, Program, has_extension};
+use crate::terminal::warn;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueHint};
 use dilp_engine::{Finished, RunSettings, finish};
@@ -51,6 +52,9 @@ impl Grade {
     pub fn execute(self) -> Result<()> {
         let mut submissions = self.submissions()?;
         let expected = self.expected()?;
+        if expected.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            warn("the right output is empty, so only a program that prints nothing matches");
+        }
         let lines = expected.as_ref().map(|text| text.lines().count() as u64);
         let (mut given, mut requests) = (Given::default(), Vec::new());
         for submission in &mut submissions {

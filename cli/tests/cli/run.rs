@@ -87,7 +87,7 @@ fn compile_emits_each_stage() {
 }
 
 #[test]
-fn every_language_is_read_with_any_line_end() {
+fn every_language_is_read_with_any_line_end_and_name() {
     let folder = Folder::with("line-ends", &[]);
     for name in ["fault.c", "relay.s", "smoothing.str"] {
         let text = project_text(&format!("web/examples/{name}"));
@@ -99,6 +99,10 @@ fn every_language_is_read_with_any_line_end() {
         assert_eq!(plain, windows);
         assert_eq!(plain, old_mac);
     }
+    folder.write("LOUD.STR", project_text("web/examples/smoothing.str"));
+    let [loud, quiet] = ["LOUD.STR", "smoothing.str"]
+        .map(|name| folder.quietly(&format!("run {name} --outputs 2")));
+    assert_eq!(loud, quiet);
 }
 
 #[test]
@@ -180,7 +184,7 @@ fn a_sweep_gives_the_same_table_on_any_number_of_cores() {
         sweep.args("sweep a.c --over float_latency --mesh 1x2 --seeds 2".split(' '));
         finish(sweep.env("RAYON_NUM_THREADS", threads), "")
     });
-    assert_eq!(one.output.matches(" exit ").count(), 12, "{one:?}");
+    assert_eq!(one.output.matches("  exit  ").count(), 12, "{one:?}");
     assert_eq!(one, four);
 }
 
