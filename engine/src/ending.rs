@@ -2,6 +2,7 @@
 
 use crate::build::quote_line;
 use crate::{Build, Request, grouped};
+use dilp_compiler::high_level::Part;
 use dilp_machine::{CodePoint, Imm, KERNEL_COUNTER, NEVER_REACHED, Origin, Site};
 use dilp_simulator::{Activity, Deadlock, Fault, FaultKind, Limit, Need, Outcome, Simulator, Wait};
 
@@ -63,6 +64,16 @@ struct Teller<'a> {
     request: &'a Request,
     build: &'a Build,
     simulator: &'a Simulator,
+}
+
+/// A function as its author knows it; none for one that only starts or feeds a `doloop`.
+fn frame_name(function: &str) -> Option<String> {
+    Some(match Part::of(function) {
+        None => format!("`{function}`"),
+        Some(Part::Callee(name)) => format!("`{name}`"),
+        Some(Part::Work) => "the `doloop`".into(),
+        Some(Part::Control) => return None,
+    })
 }
 
 impl Teller<'_> {
@@ -187,7 +198,11 @@ impl Teller<'_> {
             .sites(point)
             .enumerate()
             .filter_map(|(depth, site)| match site.origin {
-                Origin::User => Some(format!("`{}` at {}", site.function, self.site_place(site))),
+                Origin::User => Some(format!(
+                    "{} at {}",
+                    frame_name(&site.function)?,
+                    self.site_place(site)
+                )),
                 _ if !faulted || depth > 0 => None,
                 Origin::Driver => Some("the fragment's driver".into()),
                 Origin::Library => Some(format!("the library's `{}`", site.function)),

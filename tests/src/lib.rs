@@ -10,6 +10,7 @@ mod programs;
 mod random;
 mod replication;
 mod streams;
+mod svm;
 mod svm_runs;
 
 use dilp_engine::{Request, Session};

@@ -108,6 +108,11 @@ impl<'a> Sizes<'a> {
     }
 }
 
+pub fn fits(blocks: &[Sizes], cuts: &[Cut], platform: Platform) -> bool {
+    let room = |it: &Sizes| it.room(cuts) * f64::from(buffers(cuts, it.block, platform));
+    blocks.iter().map(room).sum::<f64>() <= platform.machine.local_bytes.into()
+}
+
 impl Trip {
     fn add(&mut self, other: Trip, times: f64) {
         self.bytes += other.bytes * times;
@@ -159,8 +164,7 @@ impl Model<'_> {
     /// None if the blocks do not fit.
     pub fn estimate(&self, cuts: &[Cut]) -> Option<Estimate> {
         let (machine, options) = (self.platform.machine, self.platform.options);
-        let room = |it: &Sizes| it.room(cuts) * f64::from(buffers(cuts, it.block, self.platform));
-        if self.blocks.iter().map(room).sum::<f64>() > machine.local_bytes.into() {
+        if !fits(&self.blocks, cuts, self.platform) {
             return None;
         }
         let stepped = cuts

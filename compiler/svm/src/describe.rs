@@ -80,6 +80,9 @@ pub fn remark(tiling: &TilingRecord, plan: &Plan) -> String {
         remark += " Some iterations may take longer than others, so the steps are dealt in turn.";
     }
     let footprint = &plan.footprint;
+    if footprint.blocks.iter().any(|block| block.leaves_row) {
+        remark += " Rows are fenced, so a pointer that leaves its row faults.";
+    }
     if !footprint.symbols.guards.is_empty()
         || !footprint.unsure.is_empty()
         || !footprint.suspects.is_empty()

@@ -1,13 +1,16 @@
 //! Chooses how a nest is shared out and cut into steps: the quickest way that fits local memory.
 
 use crate::Platform;
-use crate::cost::{Estimate, Model, Sizes};
+use crate::cost::{Estimate, Model, Sizes, fits};
 use crate::footprint::{Block, Footprint, footprint};
 use crate::survey::{Nest, Refusal, Surveyed};
 use crate::symbols::Symbols;
 
 /// The estimate is rough, so a smaller gain is not taken.
 const CLEAR_GAIN: f64 = 1.1;
+
+/// Rows then lie a prime number of rows apart, which few strides hit.
+const SPARE_FENCE: u32 = 6;
 
 /// One axis as it is cut.
 #[derive(Clone, Copy)]
@@ -116,12 +119,10 @@ pub fn plan(nest: &Nest, symbols: &Symbols, platform: Platform) -> Surveyed<Plan
             }
         }
     }
-    let plan = best.ok_or_else(|| refusal.expect("a nest has an axis"))?;
+    let mut plan = best.ok_or_else(|| refusal.expect("a nest has an axis"))?;
+    plan.widen_fences(platform);
     let (tiled, alone) = (plan.estimate.cycles, plan.sequential_cycles);
-    match !platform.by_estimate
-        || tiled * CLEAR_GAIN < alone
-        || is_known_to_leave_row(&plan.footprint)
-    {
+    match !platform.by_estimate || tiled * CLEAR_GAIN < alone || needs_fence(&plan.footprint) {
         true => Ok(plan),
         false if platform.processors == 1 => Err(Refusal("there is no other processor".into())),
         false => Err(Refusal(format!(
@@ -130,8 +131,27 @@ pub fn plan(nest: &Nest, symbols: &Symbols, platform: Platform) -> Surveyed<Plan
     }
 }
 
-/// Such a nest is tiled whatever it gains, since only a fence makes that a fault.
-fn is_known_to_leave_row(footprint: &Footprint) -> bool {
+impl Plan {
+    /// A pointer that jumps over a fence goes unseen, so fences take the room that is to spare.
+    fn widen_fences(&mut self, platform: Platform) {
+        let Footprint {
+            blocks, symbols, ..
+        } = &mut self.footprint;
+        for width in 2..=SPARE_FENCE {
+            let mut wider = blocks.clone();
+            for block in wider.iter_mut().filter(|it| it.fence > 0) {
+                block.fence = block.fence.max(width);
+            }
+            let sizes = Vec::from_iter(wider.iter().map(|it| Sizes::new(it, symbols)));
+            if fits(&sizes, &self.cuts, platform) {
+                *blocks = wider;
+            }
+        }
+    }
+}
+
+/// Such a nest is tiled whatever it gains, since only a fence makes leaving a row a fault.
+fn needs_fence(footprint: &Footprint) -> bool {
     footprint.blocks.iter().any(|block| block.leaves_row)
 }
 
@@ -201,7 +221,7 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
     let overhead = model.launch(&cuts) + 3.0 * f64::from(platform.machine.dma_latency);
     Ok(Plan {
         sequential_cycles: iterations * model.iteration,
-        break_even: match !platform.by_estimate || is_known_to_leave_row(&footprint) {
+        break_even: match !platform.by_estimate || needs_fence(&footprint) {
             true => 0.0,
             false => (2.0 * overhead / model.iteration)
                 .max(2.0)

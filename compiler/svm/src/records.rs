@@ -63,3 +63,23 @@ pub struct BlockRecord {
     pub bytes: u32,
     pub buffers: u32,
 }
+
+/// What one of the functions that are written for a `doloop` is.
+pub enum Part<'a> {
+    Work,
+    /// The copy of a function that the loop calls.
+    Callee(&'a str),
+    Control,
+}
+
+impl Part<'_> {
+    pub fn of(function: &str) -> Option<Part<'_>> {
+        let (number, part) = function.strip_prefix("doloop")?.split_once('_')?;
+        number.parse::<u32>().ok()?;
+        Some(match part.strip_prefix("calls_") {
+            Some(callee) => Part::Callee(callee),
+            None if part == "work" => Part::Work,
+            None => Part::Control,
+        })
+    }
+}

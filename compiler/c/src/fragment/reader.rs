@@ -197,7 +197,10 @@ impl Reader<'_> {
             self.ahead(0),
             Kind::keyword(self.names.text(self.ahead(0).text)).is_some(),
         );
-        if is_keyword || first.kind == Kind::LeftBrace || self.ahead(1).kind == Kind::Colon {
+        if is_keyword
+            || matches!(first.kind, Kind::LeftBrace | Kind::For)
+            || self.ahead(1).kind == Kind::Colon
+        {
             self.statement();
             return ItemKind::Statement;
         }

@@ -28,7 +28,7 @@ pub struct Block {
     pub is_fetched: bool,
     /// How many rows without memory lie before each row, for a pointer that may leave its own.
     pub fence: u32,
-    /// Whether one surely does.
+    /// Whether the fence is needed to make that a fault, and not just to be safe.
     pub leaves_row: bool,
 }
 
@@ -137,6 +137,7 @@ impl Finder<'_> {
 
     fn blocks_of(&mut self, capture: CaptureId, shape: &Shape) -> Surveyed<Vec<Block>> {
         let mut blocks: Vec<Block> = Vec::new();
+        let mut idle = Vec::new();
         for (mention, _) in self
             .nest
             .mentions
@@ -144,7 +145,20 @@ impl Finder<'_> {
             .filter(|it| it.1.capture == capture)
         {
             if !blocks.iter().any(|block| block.mentions.contains(&mention)) {
-                blocks.push(self.block_around(mention, shape)?);
+                match self.block_around(mention, shape)? {
+                    Some(block) => blocks.push(block),
+                    None => idle.push(mention),
+                }
+            }
+        }
+        // A pointer that is only tested for null may stand for any block.
+        match blocks.first_mut() {
+            Some(block) => block.mentions.extend(idle),
+            None => {
+                return self.refuse(
+                    capture,
+                    "it uses the address of ARRAY, and nothing that is there",
+                );
             }
         }
         let mut settled: Vec<Block> = Vec::new();
@@ -164,8 +178,8 @@ impl Finder<'_> {
         Ok(settled)
     }
 
-    /// The block for a mention and those that are tied to it.
-    fn block_around(&mut self, mention: MentionId, shape: &Shape) -> Surveyed<Block> {
+    /// The block for a mention and those that are tied to it, if any leads to an access.
+    fn block_around(&mut self, mention: MentionId, shape: &Shape) -> Surveyed<Option<Block>> {
         let (mut mentions, mut pending) = (BTreeSet::new(), vec![mention]);
         while let Some(mention) = pending.pop() {
             if mentions.insert(mention) {
@@ -200,13 +214,7 @@ impl Finder<'_> {
                 whole = Some(whole.map_or(block.clone(), |whole| self.merge(&whole, &block)));
             }
         }
-        match whole {
-            Some(block) => Ok(self.widened(block)),
-            None => self.refuse(
-                capture,
-                "it uses the address of ARRAY, and nothing that is there",
-            ),
-        }
+        Ok(whole.map(|block| self.widened(block)))
     }
 
     fn merge(&mut self, one: &Block, other: &Block) -> Block {

@@ -98,8 +98,9 @@ impl Finder<'_> {
             let [low, high] = self.symbols.bounds(subscript, &access.facts);
             let limits = match (&shape.lengths[dimension], low, high) {
                 (Some(length), low, high) if access.subscripts.len() == self.rank(&access) => {
-                    let (limits, beyond) = self.within(&access, [low, high], length);
-                    if dimension > 0 && dimension + 1 == shape.lengths.len() {
+                    let is_row = dimension > 0 && dimension + 1 == shape.lengths.len();
+                    let (limits, beyond) = self.within(&access, [low, high], length, is_row);
+                    if is_row {
                         beyond_row = beyond;
                     } else if beyond > Some(0) {
                         return self
@@ -124,20 +125,28 @@ impl Finder<'_> {
         shape.as_ref().map_or(0, |shape| shape.lengths.len())
     }
 
-    /// Limits that lie within a dimension. If the subscript may not, also how far out it surely goes.
+    /// Limits that lie within a dimension. If the subscript may not, also how far out it surely
+    /// goes, and at least 1 for a pointer that nothing is seen to keep in its row.
     fn within(
         &mut self,
         access: &Access,
         bounds: [Option<Form>; 2],
         length: &Form,
+        is_row: bool,
     ) -> ([Form; 2], Option<u32>) {
         let (mut limits, mut beyond) = ([Form::default(), length.clone() + -1], None);
-        let may_leave_row = access.from_row && access.subscripts.len() > 1;
+        let may_leave_row = access.from_row && is_row;
         for ((limit, bound), inwards) in limits.iter_mut().zip(bounds).zip([1, -1]) {
             let room = bound
                 .as_ref()
                 .map(|bound| (bound.clone() - limit) * inwards);
             let known = room.as_ref().and_then(Form::constant);
+            let is_likely_out = room
+                .as_ref()
+                .is_none_or(|room| self.symbols.typical(room) < 0.0);
+            let out_by = known
+                .filter(|_| access.attained)
+                .map_or(u32::from(may_leave_row && is_likely_out), i32::unsigned_abs);
             let is_inside = room.is_some_and(|room| match known {
                 Some(room) => room >= 0,
                 None if may_leave_row => false,
@@ -146,13 +155,7 @@ impl Finder<'_> {
             });
             match bound.filter(|_| is_inside) {
                 Some(bound) => *limit = bound,
-                None => {
-                    beyond = beyond.max(Some(
-                        known
-                            .filter(|_| access.attained)
-                            .map_or(0, i32::unsigned_abs),
-                    ))
-                }
+                None => beyond = beyond.max(Some(out_by)),
             }
         }
         (limits, beyond)

@@ -1,0 +1,274 @@
+//! What the high-level compiler makes of a `doloop`, and what it says of one that it leaves.
+
+use super::{complaint, printed, request};
+use crate::{case, finished};
+use dilp_engine::compiler::Target;
+use dilp_engine::compiler::high_level::{LoopRecord, TilingRecord};
+use dilp_engine::{Request, Session};
+use std::fs::read_to_string;
+
+/// `body` starts on line 3. The program prints a digest of its arrays.
+fn program(functions: &str, body: &str) -> String {
+    format!(
+        r#"#include <stdio.h>
+        int a[120][100], b[120][100], v[12000], w[12000]; volatile int one = 1; {functions} void work(void) {{
+        {body} }}
+        int main(void) {{ unsigned sum = 0;
+            for (int i = 0; i < 12000; i++) v[i] = a[i / 100][i % 100] = i * 7 % 100;
+            work();
+            for (int i = 0; i < 12000; i++) sum = sum * 31 + a[i / 100][i % 100] + 3 * b[i / 100][i % 100] + 5 * v[i] + 7 * w[i];
+            printf("%u", sum); }}"#
+    )
+}
+
+/// Checks the output against that of the same loops as `for`, and gives what became of the first.
+fn compiled(functions: &str, body: &str) -> LoopRecord {
+    let mut request = request(&program(functions, body), "2x2");
+    let session = finished(&request);
+    request.options.target = Target::Mesh;
+    assert_eq!(printed(&session), printed(&finished(&request)), "{body}");
+    session.records().unwrap().svm.as_ref().unwrap().loops[0].clone()
+}
+
+fn tiled(functions: &str, body: &str) -> TilingRecord {
+    let record = compiled(functions, body);
+    record.tiling.unwrap_or_else(|| panic!("{}", record.remark))
+}
+
+/// The cycles of one round of a kernel.
+fn round(name: &str, digests: [&str; 2], change: impl Fn(&mut Request)) -> f64 {
+    let mut request = request(
+        &read_to_string(case(&format!("svm/{name}.c"))).unwrap(),
+        "2x2",
+    );
+    let harness = read_to_string(case("svm/harness.h")).unwrap();
+    request.headers.0.insert("harness.h".into(), harness);
+    change(&mut request);
+    let [once, thrice] = [(1, digests[0]), (3, digests[1])].map(|(rounds, digest)| {
+        request.input = format!("7 {rounds}");
+        let session = finished(&request);
+        assert_eq!(printed(&session).trim(), digest, "{name}");
+        session.report().cycles as f64
+    });
+    (thrice - once) / 2.0
+}
+
+#[test]
+fn the_kernels_gain_nearly_four_times_on_four_processors() {
+    for row in read_to_string(case("svm/kernels.tsv"))
+        .unwrap()
+        .lines()
+        .skip(1)
+    {
+        let [name, class, _, once, thrice] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let alone = round(name, [once, thrice], |it| {
+            it.options.mesh = "1x1".parse().unwrap()
+        });
+        let gain = alone / round(name, [once, thrice], |_| {});
+        assert!(
+            gain > if class == "compute" { 3.85 } else { 2.4 },
+            "{name}: {gain}"
+        );
+    }
+}
+
+#[test]
+fn double_buffering_and_distributed_control_each_gain() {
+    let body = "doloop (int i = 0; i < 120; i++) doloop (int j = 0; j < 100; j++) b[i][j] = a[i][j] * a[i][j] + 1;";
+    let cycles = |double_buffering, distributed_control| {
+        let mut request = request(&program("", body), "2x2");
+        request.options.svm.double_buffering = double_buffering;
+        request.options.svm.distributed_control = distributed_control;
+        finished(&request).report().cycles
+    };
+    assert!(cycles(true, true) < cycles(false, true).min(cycles(true, false)));
+}
+
+#[test]
+fn a_block_holds_its_border_and_one_that_is_overwritten_is_not_fetched() {
+    let body = "doloop (int i = 1; i < 119; i++) for (int j = 1; j < 99; j++) b[i][j] = a[i - 1][j] * a[i + 1][j] + a[i][j - 1] * a[i][j + 1];";
+    let TilingRecord { axes, blocks, .. } = tiled("", body);
+    let told = blocks.iter().map(|it| {
+        (
+            &*it.array,
+            it.shape.clone(),
+            it.moved_in,
+            it.moved_out,
+            it.buffers,
+        )
+    });
+    let step = axes[0].step;
+    let expected = [
+        ("b", vec![step, 98], false, true, 2),
+        ("a", vec![step + 2, 100], true, false, 2),
+    ];
+    assert_eq!(Vec::from_iter(told), expected);
+}
+
+#[test]
+fn a_flat_array_is_cut_as_rows_and_uneven_work_is_dealt_in_turn() {
+    let turn = "void turn(int *to, const int *from, int n, int m) {
+        doloop (int i = 0; i < n; i++) doloop (int j = 0; j < m; j++) to[[j * n + i]] = from[[i * m + j]] / 3; }";
+    assert!(
+        tiled(turn, "turn(w, v, 119 + one, 100);")
+            .blocks
+            .iter()
+            .all(|it| it.shape.len() == 2)
+    );
+    let triangle = "doloop (int i = 0; i < 100; i++) for (int j = 0; j <= i; j++) b[i][j] = a[i][j] / (j + 1);";
+    assert!(tiled("", triangle).axes[0].in_turn);
+}
+
+#[test]
+fn the_master_takes_over_when_arrays_overlap_or_a_pointer_leads_nowhere() {
+    let both = "void both(int *p, int *q, int *maybe, int n) {
+        doloop (int i = 0; i < n; i++) { p[i] = i / 3; q[i] += p[i] / 7; if (maybe) maybe[i] = i; } }";
+    tiled(
+        both,
+        "both(v, w, a[0], 12000); both(v, v, b[0], 12000); both(w, v, 0, 12000); both(v, w, 0, 0);",
+    );
+}
+
+#[test]
+fn a_loop_that_stays_on_the_master_says_why() {
+    for (body, why) in [
+        (
+            "doloop (int i = 0; i < 10; i++) w[i] = i;",
+            "would not gain",
+        ),
+        (
+            "doloop (int i = 0; i < 3; i++) putchar('a' + i);",
+            "only the master can make",
+        ),
+        (
+            "doloop (int i = 0; i < 100; i++) w[v[i]] = i;",
+            "do not each write a part of `w`",
+        ),
+        (
+            "doloop (int i = 0; i < 9000; i++) if (v[i] == 93) break; else w[i] = i / 3;",
+            "may end it early",
+        ),
+        (
+            "int i; doloop (i = 0; i < 9000; i++) w[i] = i / 3; v[0] = i;",
+            "`i`, which is used after it",
+        ),
+        (
+            "int *rows[] = {v, w}; doloop (int i = 0; i < 2; i++) rows[i][0] = 1;",
+            "cannot be followed",
+        ),
+        (
+            "doloop (int i = 1; i < 9000; i *= 2) w[i] = 1;",
+            "steps evenly",
+        ),
+        (
+            "static int big[99999]; doloop (int i = 0; i < 9000; i++) w[i] = big[v[i] * i % 99999];",
+            "do not fit",
+        ),
+    ] {
+        let record = compiled("", body);
+        assert!(
+            record.tiling.is_none() && record.line == 3 && record.remark.contains(why),
+            "{record:?}"
+        );
+    }
+}
+
+#[test]
+fn dependent_iterations_are_an_error_that_names_both_accesses() {
+    for (body, earlier, later) in [
+        (
+            "doloop (int i = 1; i < 99; i++) { w[i] = 1;\n b[0][i] = w[i - 1]; }",
+            "writes `w[i]` at main.c:3",
+            "reads `w[i - 1]` at main.c:4",
+        ),
+        (
+            "doloop (int i = 0; i < 99; i++) w[i] = w[i + 1];",
+            "reads `w[i + 1]`",
+            "writes `w[i]`",
+        ),
+        (
+            "doloop (int i = 0; i < 200; i++) w[v[i]] = i;",
+            "1 writes `w[v[i]]`",
+            "101 writes `w[v[i]]`",
+        ),
+        (
+            "int own[9]; doloop (int i = 0; i < 9; i++) own[i / 2] = i; w[0] = own[0];",
+            "1 writes `own",
+            "2 writes `own",
+        ),
+        (
+            "int sum = 0; doloop (int i = 0; i < 99; i++) sum += v[i]; w[0] = sum;",
+            "writes `sum`",
+            "reads `sum`",
+        ),
+        ("shift(w + 1, w);", "writes `to[", "reads `from["),
+    ] {
+        let shift = "void shift(int *to, int *from) { doloop (int i = 0; i < 9999; i++) to[[i]] = from[[i]]; }";
+        let errors = Session::new(request(&program(shift, body), "2x2"))
+            .err()
+            .expect(body);
+        let message = &errors.0[0].message;
+        assert!(
+            message.contains(earlier) && message.contains(later),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn leaving_a_row_is_a_fault_at_its_line() {
+    for index in ["k + 1", "k - 1", "k + one_more", "k * 3", "v[k] + 200"] {
+        let sum = format!(
+            "int one_more = 1;\nint sum(int *row) {{ int t = 0; for (int k = 0; k < 100; k++) t += row[{index}]; return t; }}\n"
+        );
+        let message = complaint(&program(
+            &sum,
+            "doloop (int r = 5; r < 9; r++) w[r] = sum(a[r]);",
+        ));
+        assert!(
+            message.starts_with("main.c:3: fault: a pointer made from a row"),
+            "{index}: {message}"
+        );
+    }
+}
+
+#[test]
+fn the_body_means_the_same_in_its_new_function() {
+    let functions =
+        "int gain = 3, step = 2; struct { int job; short taps[4]; } set = {5, {1, 2, 3, 4}};
+        int scaled(int x) { return x * gain; }
+        int twice(int x) { int gain = 7; return scaled(x) + gain; }";
+    let body = "enum { WIDE = 100 }; const int high = 120; int gain = one + 10, i0 = 4, t;
+        doloop (int i = 0; i < high; i++) doloop (int j = 0; j < WIDE; j++) {
+            int spare[WIDE / 50] = {i0, step};
+            t = twice(a[i][j]) + gain + set.taps[j & 3] * set.job;
+            b[i][j] = t / 3 + spare[j & 1] + sizeof a[0] / sizeof a[0][0] + high;
+        }";
+    tiled(functions, body);
+}
+
+#[test]
+fn elsewhere_doloop_is_for_and_also_an_ordinary_name() {
+    let source =
+        "#include <stdio.h>\nint doloop(int x) { return x + 1; }\nint main(void) { int a[3] = {0};
+        doloop (int i = 1; i < 3; i++) a[[i]] = doloop(a[[i - 1]]); printf(\"%d\", a[2]); }";
+    let mut request = request(source, "2x2");
+    request.options.target = Target::Mesh;
+    assert_eq!(printed(&finished(&request)), "2");
+}
+
+#[test]
+fn a_fragment_may_be_a_doloop() {
+    let mut request = request("doloop (i = 0; i < n; i++) c[[i]] = a[[i]] * k;", "2x2");
+    request.options.techniques.choose_by_estimate = false;
+    let session = finished(&request);
+    assert!(
+        session.records().unwrap().svm.as_ref().unwrap().loops[0]
+            .tiling
+            .is_some()
+    );
+    request.options.target = Target::Mesh;
+    assert_eq!(printed(&session), printed(&finished(&request)));
+}
