@@ -74,8 +74,13 @@ impl Folder {
             }
         };
         self.write(file, body);
+        let target = if body.contains("<svm.h>") {
+            "--target svm"
+        } else {
+            ""
+        };
         let run = self.dilp(
-            &format!("run {file} --outputs 100 --report report.json"),
+            &format!("run {file} {target} --outputs 100 --report report.json"),
             "",
         );
         assert_eq!(run.errors, "", "{page}:\n{body}");

@@ -238,13 +238,14 @@ fn leaving_a_row_is_a_fault_at_its_line() {
 fn the_body_means_the_same_in_its_new_function() {
     let functions =
         "int gain = 3, step = 2; struct { int job; short taps[4]; } set = {5, {1, 2, 3, 4}};
-        int scaled(int x) { return x * gain; }
+        enum { bias = 9 }; int scaled(int x) { return x * gain + bias; }
         int twice(int x) { int gain = 7; return scaled(x) + gain; }";
-    let body = "enum { WIDE = 100 }; const int high = 120; int gain = one + 10, i0 = 4, t;
+    let body =
+        "enum { WIDE = 100 }; const int high = 120; int gain = one + 10, i0 = 4, bias = one, t;
         doloop (int i = 0; i < high; i++) doloop (int j = 0; j < WIDE; j++) {
             int spare[WIDE / 50] = {i0, step};
             t = twice(a[i][j]) + gain + set.taps[j & 3] * set.job;
-            b[i][j] = t / 3 + spare[j & 1] + sizeof a[0] / sizeof a[0][0] + high;
+            b[i][j] = t / 3 + bias + spare[j & 1] + sizeof a[0] / sizeof a[0][0] + high;
         }";
     tiled(functions, body);
 }

@@ -264,9 +264,9 @@ impl Survey<'_> {
                 let shape = self.shape_of(&one);
                 let bytes =
                     (one.subscripts[last].clone() - &other.subscripts[last]) * &shape.stride(last);
-                let is_in_row = is_known && last + 1 == shape.lengths.len();
-                self.nest.mentions[one.mention].keeps_shape |=
-                    !is_in_row && last > 0 || !is_in_row && is_known;
+                let is_in_row = last + 1 == shape.lengths.len()
+                    && one.subscripts[..last] == other.subscripts[..last];
+                self.nest.mentions[one.mention].keeps_shape |= !is_in_row;
                 Ok(Some(is_known.then_some(bytes)))
             }
             (Value::Pointer(_), _) | (_, Value::Pointer(_)) if !self.in_library() => self.refuse(

@@ -36,29 +36,33 @@ impl Names {
         let copied: Vec<_> = callees.map(extent_of).chain([nest.doloop.at()]).collect();
         let locals = text.program.locals.values();
         let inner = locals.filter(|local| copied.iter().any(|&at| holds(at, local.at.first)));
-        let inner: BTreeSet<&str> = inner.map(|local| &*local.name).collect();
+        let private = nest
+            .private
+            .iter()
+            .map(|&local| &text.program.locals[local]);
+        let inner: BTreeSet<&str> = inner.chain(private).map(|local| &*local.name).collect();
+        let callee_tokens = copied[..copied.len() - 1]
+            .iter()
+            .flat_map(|at| at.first..=at.last);
+        let callee_words: BTreeSet<&str> = callee_tokens.map(|token| text.word(token)).collect();
         for capture in nest.captures.values() {
             let wish: Vec<_> = capture
                 .text
                 .split(|it: char| !it.is_alphanumeric() && it != '_')
                 .collect();
-            let namesakes = nest
-                .captures
-                .values()
-                .filter(|it| it.text.starts_with(&capture.text) && it.is_local != capture.is_local);
-            let is_private = nest
-                .private
-                .iter()
-                .any(|&it| *text.program.locals[it].name == capture.text);
-            let is_free = wish.len() == 1
-                && !inner.contains(wish[0])
-                && !is_private
-                && !(capture.is_local && namesakes.count() > 0);
+            let name = &*capture.text;
+            // A variable of the loop's function must not hide what a callee or a global's path names.
+            let is_wanted = callee_words.contains(name)
+                || nest
+                    .captures
+                    .values()
+                    .any(|it| !it.is_local && it.text.starts_with(name));
+            let is_hidden = wish.len() > 1 || inner.contains(name) || capture.is_local && is_wanted;
             let name = match wish
                 .iter()
                 .rfind(|word| word.starts_with(char::is_alphabetic))
             {
-                _ if is_free => capture.text.clone(),
+                _ if !is_hidden => capture.text.clone(),
                 last => names.fresh(last.unwrap_or(&"bound")),
             };
             names
