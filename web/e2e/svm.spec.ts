@@ -5,7 +5,7 @@ import { expect } from "@playwright/test";
 import { expectNoSeriousFinding, test } from "./explorer";
 
 const BY_HAND = readFileSync(new URL("../examples/vector-add-by-hand.c", import.meta.url), "utf8");
-const PICTURES = ["Blocks", "Kernels and moves", "Local memory", "Generated C"];
+const PICTURES = ["Blocks", "Kernels", "Local memory", "Generated C"];
 
 test("a doloop's block can be followed from its array to its transfer", async ({ explorer }) => {
   const { stage } = explorer;
@@ -15,13 +15,14 @@ test("a doloop's block can be followed from its array to its transfer", async ({
   await stage.locator(".block.part-2").first().click();
   await expect(stage.locator(".block.part-1").first()).toHaveClass(/faded/);
 
-  await explorer.button("Kernels and moves").click();
-  await expect(stage.locator(".node .title", { hasText: "doloop1_work" })).toHaveCount(6);
+  await explorer.button("Kernels").click();
+  await expect(stage.locator(".node .title", { hasText: "doloop1_work" })).toHaveCount(3);
+  await expect(stage.locator(".node .title").first()).toHaveText("a → local 2");
   await explorer.button("Generated C").click();
   await expect(stage.locator(".row.lit").first()).toContainText("doloop1");
 
   await explorer.show("Run");
-  await explorer.button(/forward/i).click();
+  await explorer.button("Step forward").click();
   await expect(stage.locator(".tile.selected .of-engine")).toContainText("a → local 2");
   await expect(stage.locator(".timeline-key")).toContainText("main memory");
 });
@@ -39,7 +40,7 @@ test("double buffering takes twice the buffers and fewer cycles", async ({ explo
 
 test("pasted C over svm.h runs on the SVM, and faults without its wait", async ({ explorer }) => {
   await explorer.paste(BY_HAND);
-  await expect(explorer.output).toHaveText("1.5 8191.5");
+  await expect(explorer.output).toHaveValue("1.5 8191.5\n");
   await explorer.show("Run");
   await expect(explorer.stage.getByRole("row", { name: "DMA utilisation" })).toContainText("%");
   await explorer.paste(BY_HAND.replace("svm_kernelWait(&move);", ""));
@@ -52,7 +53,7 @@ test("a cycle of dependences is a deadlock until one is deleted", async ({ explo
   await expect(explorer.stage.locator(".waits.circle .wait-node")).toHaveCount(4);
   const source = readFileSync(new URL("../examples/dependence-cycle.c", import.meta.url), "utf8");
   await explorer.paste(source.replace("svm_kernelAddDependence(&first, &second);", ""));
-  await expect(explorer.output).toContainText("processor 2");
+  await expect(explorer.output).toHaveValue("processor 1\nprocessor 2\n");
 });
 
 test("the experiment stands beside the paper's tables", async ({ explorer }) => {

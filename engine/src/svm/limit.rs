@@ -4,8 +4,8 @@
 use dilp_machine::{Cycle, TileId, Unit};
 use dilp_simulator::{Activity, Duty, EngineActivity, Simulator, Usage};
 
-/// Processors that work this much of the time have lost nothing worth naming.
-const WORKING: f64 = 0.9;
+/// A smaller share of the time is not what limits a run.
+const SLIGHT: f64 = 0.1;
 /// Engines that are refused a port in this share of their tries are held back by main memory.
 const CROWDED: f64 = 0.25;
 
@@ -25,6 +25,18 @@ enum Loss {
     Sequential,
     Uneven,
     Signals,
+}
+
+impl Loss {
+    fn name(self) -> &'static str {
+        match self {
+            Loss::Transfers => "transfers",
+            Loss::Library => "assignment and DMA control",
+            Loss::Sequential => "the master's sequential part",
+            Loss::Uneven => "uneven shares",
+            Loss::Signals => "synchronisation",
+        }
+    }
 }
 
 fn percent(share: f64) -> String {
@@ -61,13 +73,6 @@ pub(crate) fn limit(simulator: &Simulator) -> Option<String> {
         mean(|it| it.transfers),
         mean(|it| it.engaged),
     );
-    if work >= WORKING {
-        return Some(format!(
-            "the kernels' own instructions limit it: the processors work {} of the time, and wait {} for transfers",
-            percent(work),
-            percent(transfers)
-        ));
-    }
     let (master, workers) = all.split_first()?;
     let busiest = workers
         .iter()
@@ -85,24 +90,30 @@ pub(crate) fn limit(simulator: &Simulator) -> Option<String> {
     let (loss, share) = losses
         .into_iter()
         .max_by(|one, other| one.1.total_cmp(&other.1))?;
-    let share = percent(share);
+    if share < SLIGHT {
+        return Some(format!(
+            "the kernels' own instructions limit it: the processors work {} of the time, and lose {} to {}",
+            percent(work),
+            percent(share),
+            loss.name()
+        ));
+    }
+    let (name, share) = (loss.name(), percent(share));
     Some(match loss {
         Loss::Transfers => waiting_for_transfers(usage, &share),
-        Loss::Library => format!(
-            "assignment and DMA control limit it: they take {share} of the processors' time"
-        ),
+        Loss::Library => format!("{name} limit it: they take {share} of the processors' time"),
         Loss::Sequential => format!(
-            "the master's sequential part limits it: for {} of the time the other processors have nothing to do",
+            "{name} limits it: for {} of the time the other processors have nothing to do",
             percent(longest - busiest.engaged)
         ),
         Loss::Uneven => format!(
-            "uneven shares limit it: processor {} has something to do {} of the time, against {} on average",
+            "{name} limit it: processor {} has something to do {} of the time, against {} on average",
             busiest.tile,
             percent(busiest.engaged),
             percent(engaged)
         ),
         Loss::Signals => format!(
-            "synchronisation limits it: every processor waits for the others at least {share} of the time"
+            "{name} limits it: every processor waits for the others at least {share} of the time"
         ),
     })
 }

@@ -35,8 +35,8 @@ pub fn size_text(bytes: u64) -> String {
     let tenths = |unit: u64| (bytes as f64 * 10.0 / unit as f64).round() / 10.0;
     match bytes {
         1 => "1 byte".into(),
-        ..2048 => format!("{} bytes", grouped(bytes)),
-        2048..0x10_0000 => format!("{} KiB", tenths(1 << 10)),
+        ..1024 => format!("{} bytes", grouped(bytes)),
+        1024..0x10_0000 => format!("{} KiB", tenths(1 << 10)),
         _ => format!("{} MiB", tenths(1 << 20)),
     }
 }

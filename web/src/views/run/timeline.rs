@@ -126,10 +126,14 @@ impl Query for TimelineQuery {
             }
             _ => vec![Lane::Stalls(unit)],
         };
-        let rows: Vec<_> = units
+        let mut rows: Vec<_> = units
             .filter(|&unit| session.program().code_len(unit) > 0)
             .flat_map(lanes)
             .collect();
+        // Thin rows read better with the processors in one band, and the engines in another.
+        if rows.len() > TALL_ROWS {
+            rows.sort_by_key(|lane| matches!(lane, Lane::Engine(_)));
+        }
         let slices = session.timeline(cycles.clone(), COLUMNS);
         let mut model = TimelineModel {
             cycles: cycles.clone(),

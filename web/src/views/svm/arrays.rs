@@ -38,7 +38,9 @@ impl Arrays {
                 "Every transfer goes from one local memory to another, so no array is cut.";
             return (Picture::Nothing(reason.into()), String::new());
         }
-        let mut caption = "Each block has the colour and number of the processor that moved it; one that several moved is grey.".to_owned();
+        let mut caption =
+            "A block has the colour of the processor that moved it, or is grey if several did."
+                .to_owned();
         if cuts.len() > MOST_ARRAYS || cuts.iter().any(|cut| cut.omitted > 0) {
             caption += " Only the first are drawn.";
         }
@@ -155,7 +157,8 @@ fn draw_block(index: usize, block: &Block, frame: Rect, selection: Selection) ->
         };
         html! {
             <>
-                { rectangle("body", part) }
+                // Thin blocks would be all outline.
+                <g stroke-width={(part.size.width.min(part.size.height) / 10.0).min(0.8).to_string()}>{ rectangle("body", part) }</g>
                 if let Some(label) = labels.iter().find(fits) {
                     <text x={part.centre().x.to_string()} y={(part.centre().y + 4.5).to_string()}>{ label }</text>
                 }

@@ -2,26 +2,27 @@
 
 use super::model::{Picture, Spot};
 use crate::views::diagram::{Card, Diagram, Look, Tie};
-use dilp_engine::svm::{Flow, Movement, Step, Task};
+use dilp_engine::svm::{Flow, Step, Task};
 use dilp_engine::{Build, grouped};
 use dilp_machine::{Cycle, TileId};
+use dilp_simulator::Journal;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Of each processor.
 const MOST_KERNELS: usize = 3;
 const MOST_MOVES: usize = 24;
-/// The processors that are drawn at once: more where they pass blocks to one another.
-const GROUP: usize = 2;
-const TALKING_GROUP: usize = 4;
+/// The processors that are drawn at once, where they wait for one another.
+const GROUP: usize = 4;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct FlowPicture {
     pub diagram: Diagram,
     /// One for each card.
     pub spots: Vec<Spot>,
-    pub groups: Vec<String>,
-    pub group: usize,
+    /// Each goes by its first tile.
+    pub groups: Vec<(TileId, String)>,
+    pub group: TileId,
 }
 
 /// By tile, its first kernels from `start` on, with the moves that they wait for or cause.
@@ -84,27 +85,28 @@ fn card(build: &Build, step: &Step) -> Card {
 }
 
 impl FlowPicture {
-    pub fn picture(build: &Build, flow: &Flow, start: Cycle, group: usize) -> (Picture, String) {
+    pub fn picture(build: &Build, flow: &Flow, start: Cycle, tile: TileId) -> (Picture, String) {
         let tiles = Vec::from_iter(openings(flow, start));
         if tiles.is_empty() {
             return (
-                Picture::Nothing("No kernel ran and no block moved.".into()),
+                Picture::Nothing(format!(
+                    "No block moved, and no kernel worked for as long as {} cycles.",
+                    Journal::SHORTEST_WORK
+                )),
                 String::new(),
             );
         }
-        let talks = |step: &Step| matches!(&step.task, Task::Move(moved) if moved.movement() == Movement::Across);
-        let mut steps = tiles
+        let all: BTreeSet<_> = tiles.iter().flat_map(|(_, steps)| steps).collect();
+        let talks = |step: &Step| {
+            (step.after.iter())
+                .any(|earlier| all.contains(earlier) && flow.steps[*earlier].tile != step.tile)
+        };
+        let talking = all.iter().any(|&&index| talks(&flow.steps[index]));
+        let groups: Vec<_> = tiles.chunks(if talking { GROUP } else { 1 }).collect();
+        let group = groups
             .iter()
-            .flat_map(|(_, steps)| steps)
-            .map(|&index| &flow.steps[index]);
-        let groups: Vec<_> = tiles
-            .chunks(if steps.any(talks) {
-                TALKING_GROUP
-            } else {
-                GROUP
-            })
-            .collect();
-        let group = group.min(groups.len() - 1);
+            .rposition(|group| group[0].0 <= tile)
+            .unwrap_or(0);
         let shown: BTreeSet<usize> = groups[group]
             .iter()
             .flat_map(|(_, steps)| steps)
@@ -140,11 +142,14 @@ impl FlowPicture {
                 ties.collect(),
             ),
             spots: steps.iter().map(spot).collect(),
-            groups: groups.iter().map(name).collect(),
-            group,
+            groups: groups
+                .iter()
+                .map(|tiles| (tiles[0].0, name(tiles)))
+                .collect(),
+            group: groups[group][0].0,
         };
         let caption = format!(
-            "Up to {MOST_KERNELS} kernels of each processor, filled, with their moves. A solid arrow is a wait, and a dashed one the processor's own order."
+            "A processor's first kernels (filled) and their moves. A solid arrow is a wait, and a dashed one its own order."
         );
         (Picture::Flow(picture), caption)
     }

@@ -14,12 +14,13 @@ use crate::components::{Canvas, Choice, Empty, Facts, Segments, Toggle};
 use crate::state::{Action, Selection, Store, use_query, use_store};
 use dilp_compiler::high_level::Options;
 use dilp_engine::picture::Size;
+use dilp_machine::TileId;
 use model::{Picture, Spot, SvmModel, View};
 use yew::prelude::*;
 
 const VIEWS: &[(View, &str)] = &[
     (View::Arrays, "Blocks"),
-    (View::Flow, "Kernels and moves"),
+    (View::Flow, "Kernels"),
     (View::Locals, "Local memory"),
     (View::Generated, "Generated C"),
 ];
@@ -49,17 +50,18 @@ pub fn SvmTab() -> Html {
     let store = use_store();
     let view = use_state(|| View::Arrays);
     let chosen = use_state_eq(|| None);
-    let group = use_state_eq(|| 0);
+    let tile = use_state_eq(TileId::default);
     let answer = use_query(SvmQuery {
         view: *view,
         chosen: *chosen,
         line: store.selection.line,
-        group: *group,
+        tile: store.selection.tile.unwrap_or(*tile),
     });
     let Some(model) = answer else {
         return Html::default();
     };
-    // The loop that a line brought up stays when the selection moves on.
+    // The loop and the processor that a selection brought up stay when it is cleared.
+    tile.set(store.selection.tile.unwrap_or(*tile));
     chosen.set(model.chosen);
     let choose = {
         let (chosen, store, model) = (chosen.setter(), store.clone(), model.clone());
@@ -77,8 +79,8 @@ pub fn SvmTab() -> Html {
             <div class="toolbar">
                 <Segments<View> label="Picture" options={VIEWS} value={*view} onchange={view.setter().to_callback()} />
                 if let Picture::Flow(flow) = &model.picture && flow.groups.len() > 1 {
-                    <Choice<usize> label="Processors" options={flow.groups.iter().cloned().enumerate().collect::<Vec<_>>()}
-                        value={flow.group} onchange={group.setter().to_callback()} />
+                    <Choice<TileId> label="Processor" options={flow.groups.clone()} value={flow.group}
+                        onchange={store.callback(|tile| Action::Select(Selection { tile: Some(tile), ..Selection::default() }))} />
                 }
             </div>
             <div class="split">

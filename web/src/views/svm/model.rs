@@ -30,8 +30,8 @@ pub struct SvmQuery {
     /// The loop that was last shown; it stays unless the selected line starts another.
     pub chosen: Option<usize>,
     pub line: Option<u32>,
-    /// Which processors the graph shows.
-    pub group: usize,
+    /// The graph shows this processor's group.
+    pub tile: TileId,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -141,7 +141,7 @@ impl SvmQuery {
                     build,
                     &Flow::new(build, session.simulator()),
                     start,
-                    self.group,
+                    self.tile,
                 )
             }
         }
