@@ -3,7 +3,7 @@
 use crate::finished;
 use dilp_engine::compiler::Target;
 use dilp_engine::study::{Benchmark, EXPERIMENTS, Results, measure, mesh};
-use dilp_engine::svm::{self, Flow, Movement, Task};
+use dilp_engine::svm::{self, Flow, Task};
 use dilp_engine::{Request, Session, stall_table};
 use std::rc::Rc;
 
@@ -64,16 +64,9 @@ fn the_sentence_names_what_limits_the_run() {
 fn blocks_and_buffers_come_from_the_transfers() {
     let session = run(BY_HAND, [2, 2], None);
     let moves = svm::moves(session.build(), session.simulator());
-    let cuts = svm::cut_arrays(session.build(), &moves, None);
-    let ways: Vec<_> = cuts.iter().map(|cut| (&*cut.name, cut.movement)).collect();
-    assert_eq!(
-        ways,
-        [
-            ("a", Movement::In),
-            ("b", Movement::In),
-            ("c", Movement::Out)
-        ]
-    );
+    let cuts = svm::cut_arrays(session.build(), &moves);
+    let ways: Vec<_> = cuts.iter().map(|cut| (&*cut.name, cut.written)).collect();
+    assert_eq!(ways, [("a", false), ("b", false), ("c", true)]);
     for cut in &cuts {
         assert_eq!(cut.blocks.len(), 16);
         for block in &cut.blocks {
@@ -81,7 +74,7 @@ fn blocks_and_buffers_come_from_the_transfers() {
             assert_eq!((block.tiles.len(), block.tiles[0].0), (1, place % 4));
         }
     }
-    let buffers = svm::local_buffers(session.build(), &moves, None);
+    let buffers = svm::local_buffers(session.build(), &moves);
     let first: Vec<_> = buffers[..3]
         .iter()
         .map(|buffer| (buffer.bytes.clone(), buffer.transfers))
@@ -95,11 +88,8 @@ fn blocks_and_buffers_come_from_the_transfers() {
 #[test]
 fn the_blocks_of_a_matrix_cover_it_once() {
     let session = finished(&Benchmark::CORNER_TURN.on(Request::default()));
-    let tiling = session.records().unwrap().svm.as_ref().unwrap().loops[0]
-        .tiling
-        .as_ref();
     let moves = svm::moves(session.build(), session.simulator());
-    let cuts = svm::cut_arrays(session.build(), &moves, tiling);
+    let cuts = svm::cut_arrays(session.build(), &moves);
     assert_eq!(cuts.len(), 2);
     for cut in cuts {
         let parts = cut.blocks.iter().flat_map(|block| &block.parts);
@@ -109,6 +99,26 @@ fn the_blocks_of_a_matrix_cover_it_once() {
             "{cut:?}"
         );
     }
+}
+
+#[test]
+fn an_array_on_the_heap_goes_by_the_name_of_its_pointer() {
+    let source = "#include <stdlib.h>
+        int main(void) {
+            float *levels = calloc(20000, 4);
+            doloop (int i = 0; i < 20000; i++) levels[i] = (levels[i] + i) / 3;
+            return levels[3] != 1;
+        }";
+    let session = run(source, [2, 2], None);
+    let cuts = svm::cut_arrays(
+        session.build(),
+        &svm::moves(session.build(), session.simulator()),
+    );
+    let told: Vec<_> = cuts
+        .iter()
+        .map(|cut| (&*cut.name, cut.bytes, cut.read && cut.written))
+        .collect();
+    assert_eq!(told, [("levels", 80_000, true)]);
 }
 
 #[test]

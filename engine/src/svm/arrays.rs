@@ -3,7 +3,7 @@
 use super::{Move, Movement, Place};
 use crate::Build;
 use crate::picture::{Point, Rect, Size};
-use dilp_compiler::high_level::TilingRecord;
+use dilp_compiler::high_level::BlockRecord;
 use dilp_machine::{Cycle, TileId};
 use dilp_simulator::Pieces;
 use serde::{Deserialize, Serialize};
@@ -17,11 +17,12 @@ const MOST_PIECES: usize = 32;
 /// An object this many times larger than a stretch of it that moves holds more than one array.
 const POOL: u32 = 16;
 
-/// The blocks of one array that moved one way.
+/// The blocks of one array that were read, or written, or both.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ArrayCut {
     pub name: String,
-    pub movement: Movement,
+    pub read: bool,
+    pub written: bool,
     pub bytes: u32,
     /// Of one row, as strides show it; all its bytes where none does.
     pub row_bytes: u32,
@@ -44,15 +45,14 @@ pub struct Block {
 
 #[derive(Clone, Copy)]
 struct Side<'a> {
-    moved: &'a Move,
+    moved: &'a Move<'a>,
     movement: Movement,
     place: Place,
     pieces: Pieces,
 }
 
-/// In order of address, what was read before what was written. A `tiling` tells the rows of an
-/// array whose blocks are contiguous.
-pub fn cut_arrays(build: &Build, moves: &[Move], tiling: Option<&TilingRecord>) -> Vec<ArrayCut> {
+/// In order of address. An array that is read and written in different blocks is cut twice.
+pub fn cut_arrays(build: &Build, moves: &[Move]) -> Vec<ArrayCut> {
     let sides = moves.iter().flat_map(|moved| {
         moved.sides().map(|(movement, place, pieces)| Side {
             moved,
@@ -78,21 +78,29 @@ pub fn cut_arrays(build: &Build, moves: &[Move], tiling: Option<&TilingRecord>) 
     }
     let cuts = arrays.into_iter().flat_map(|(range, mut sides)| {
         sides.sort_by_key(|side| side.moved.transfer.queued);
-        let name = match sides[0].place {
-            Place::Data { object, offset }
-                if build.program.data[object].size as usize > range.len() =>
-            {
-                let start = offset + range.start - sides[0].pieces.start;
-                format!("{} + {start}", sides[0].place.name(build))
-            }
-            place => place.name(build),
-        };
-        let grid = Grid::new(
-            range,
-            &sides,
-            tiling.and_then(|tiling| whole_rows(tiling, &name)),
-        );
-        [Movement::In, Movement::Out].map(|movement| grid.cut(build, &name, movement, &sides))
+        let Side {
+            moved,
+            place,
+            pieces,
+            ..
+        } = sides[0];
+        let mut name = moved.name(place, build);
+        if let (Place::Data { object, offset }, None) = (place, moved.block)
+            && build.program.data[object].size as usize > range.len()
+        {
+            name += &format!(" + {}", offset + range.start - pieces.start);
+        }
+        let grid = Grid::new(range, &sides);
+        let [mut read, mut written] =
+            [Movement::In, Movement::Out].map(|movement| grid.cut(build, &name, movement, &sides));
+        let alike =
+            |one: &Block, other: &Block| one.parts == other.parts && one.tiles == other.tiles;
+        let is_written = |block: &Block| written.blocks.iter().any(|other| alike(block, other));
+        if read.blocks.len() == written.blocks.len() && read.blocks.iter().all(is_written) {
+            read.written = true;
+            written.blocks.clear();
+        }
+        [read, written]
     });
     cuts.filter(|cut| !cut.blocks.is_empty()).collect()
 }
@@ -112,8 +120,7 @@ fn extent(build: &Build, side: Side) -> Range<u32> {
 }
 
 /// The bytes of a row of an array, if a block of it is several rows.
-fn whole_rows(tiling: &TilingRecord, array: &str) -> Option<u32> {
-    let block = tiling.blocks.iter().find(|block| block.array == array)?;
+fn whole_rows(block: &BlockRecord) -> Option<u32> {
     let inner = block.shape.get(1..).filter(|inner| !inner.is_empty())?;
     Some(inner.iter().product::<u32>() * block.element_bytes)
 }
@@ -125,7 +132,8 @@ struct Grid {
 }
 
 impl Grid {
-    fn new(range: Range<u32>, sides: &[Side], whole_rows: Option<u32>) -> Grid {
+    fn new(range: Range<u32>, sides: &[Side]) -> Grid {
+        let whole_rows = sides[0].moved.block.and_then(whole_rows);
         let bytes = range.len() as u32;
         let strided = sides.iter().filter(|side| side.pieces.count > 1);
         let strides = strided.map(|side| side.pieces.stride.unsigned_abs());
@@ -161,7 +169,8 @@ impl Grid {
         }
         ArrayCut {
             name: name.into(),
-            movement,
+            read: movement == Movement::In,
+            written: movement == Movement::Out,
             bytes: self.range.len() as u32,
             row_bytes: self.row_bytes,
             omitted: known.len() - blocks.len(),

@@ -10,15 +10,15 @@ use std::mem::take;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
-pub enum Task {
+pub enum Task<'a> {
     Kernel { name: String },
-    Move(Move),
+    Move(Move<'a>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct Step<'a> {
     pub tile: TileId,
-    pub task: Task,
+    pub task: Task<'a>,
     /// A move's start with its queueing.
     pub cycles: Range<Cycle>,
     pub line: Option<u32>,
@@ -30,8 +30,8 @@ pub struct Step {
 
 /// The steps that the journal holds, each after all that it names.
 #[derive(Clone, Debug, Default)]
-pub struct Flow {
-    pub steps: Vec<Step>,
+pub struct Flow<'a> {
+    pub steps: Vec<Step<'a>>,
 }
 
 /// What one processor has seen so far.
@@ -59,7 +59,7 @@ struct Signals {
 struct Reader<'a> {
     build: &'a Build,
     simulator: &'a Simulator,
-    steps: Vec<Step>,
+    steps: Vec<Step<'a>>,
     trails: Vec<Trail>,
     /// By the instruction that a kernel starts at.
     hearts: BTreeMap<CodePoint, CodePoint>,
@@ -67,8 +67,8 @@ struct Reader<'a> {
     signals: BTreeMap<(TileId, u8), Signals>,
 }
 
-impl Flow {
-    pub fn new(build: &Build, simulator: &Simulator) -> Flow {
+impl<'a> Flow<'a> {
+    pub fn new(build: &'a Build, simulator: &'a Simulator) -> Flow<'a> {
         let mut reader = Reader {
             build,
             simulator,
@@ -112,7 +112,7 @@ fn heart(build: &Build, simulator: &Simulator, entry: CodePoint) -> CodePoint {
     points.max_by_key(heat).unwrap_or(entry)
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     fn read(&mut self, &Entry { cycle, point, deed }: &Entry) {
         let tile = point.unit.tile();
         let trail = &mut self.trails[tile.index()];
@@ -166,7 +166,7 @@ impl Reader<'_> {
     }
 
     /// A move out of a local memory carries what the last kernel made, or else what has landed.
-    fn queue(&mut self, moved: Move) {
+    fn queue(&mut self, moved: Move<'a>) {
         if !moved.is_programs(self.build) {
             return;
         }

@@ -2,7 +2,6 @@
 
 use super::{Move, Place};
 use crate::Build;
-use dilp_compiler::high_level::TilingRecord;
 use dilp_machine::TileId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -21,16 +20,9 @@ pub struct Buffer {
     pub line: Option<u32>,
 }
 
-/// By tile and offset. A buffer is a stretch that transfers overlap in. Where a `tiling` planned
-/// the memory, a transfer stands for the whole of the buffer that it falls in.
-pub fn local_buffers(build: &Build, moves: &[Move], tiling: Option<&TilingRecord>) -> Vec<Buffer> {
-    let blocks = tiling.iter().flat_map(|tiling| &tiling.blocks);
-    let planned: Vec<_> = blocks
-        .flat_map(|block| {
-            let starts = (0..block.buffers).map(|index| block.offset + index * block.bytes);
-            starts.map(|start| start..start + block.bytes)
-        })
-        .collect();
+/// By tile and offset. A buffer is one that the compiler planned, or else a stretch in which
+/// transfers overlap.
+pub fn local_buffers(build: &Build, moves: &[Move]) -> Vec<Buffer> {
     let mut touched = Vec::new();
     for moved in moves {
         for (_, place, pieces) in moved.sides() {
@@ -38,16 +30,19 @@ pub fn local_buffers(build: &Build, moves: &[Move], tiling: Option<&TilingRecord
                 continue;
             };
             let (hull, base) = (pieces.hull(), pieces.start - offset);
-            let whole = planned.iter().find(|buffer| buffer.contains(&offset));
+            let whole = moved.block.map(|block| {
+                let start = offset - (offset - block.offset) % block.bytes;
+                start..start + block.bytes
+            });
             let other = |end: Place| {
                 (end != place)
-                    .then(|| end.name(build))
+                    .then(|| moved.name(end, build))
                     .into_iter()
                     .collect()
             };
             touched.push(Buffer {
                 tile,
-                bytes: whole.cloned().unwrap_or(hull.start - base..hull.end - base),
+                bytes: whole.unwrap_or(hull.start - base..hull.end - base),
                 sources: other(moved.from),
                 destinations: other(moved.to),
                 transfers: 1,

@@ -1,6 +1,7 @@
 //! The transfers of a run in the source's terms: which array, which way, and for which line.
 
 use crate::{Build, grouped};
+use dilp_compiler::high_level::BlockRecord;
 use dilp_machine::{DataId, TileId, local_base, local_tile};
 use dilp_simulator::{Deed, Pieces, Simulator, Transfer};
 use serde::{Deserialize, Serialize};
@@ -23,11 +24,13 @@ pub enum Movement {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Move {
+pub struct Move<'a> {
     pub transfer: Transfer,
     pub from: Place,
     pub to: Place,
     pub line: Option<u32>,
+    /// What the compiler planned for the buffer that it fills or empties, if a `doloop` made it.
+    pub block: Option<&'a BlockRecord>,
 }
 
 /// Such as "800 bytes" or "12.5 KiB".
@@ -42,7 +45,7 @@ pub fn size_text(bytes: u64) -> String {
 }
 
 impl Place {
-    pub fn of(simulator: &Simulator, address: u32) -> Place {
+    fn of(simulator: &Simulator, address: u32) -> Place {
         if let Some(tile) = local_tile(simulator.program().mesh, address) {
             let offset = address - local_base(tile);
             return Place::Local { tile, offset };
@@ -52,26 +55,49 @@ impl Place {
             None => Place::Stack,
         }
     }
+}
 
-    pub fn name(self, build: &Build) -> String {
-        match self {
-            Place::Local { tile, .. } => format!("local {tile}"),
-            Place::Data { object, .. } => build.program.data[object]
+/// The block of the `doloop` at `line` that has a buffer at `offset`.
+fn planned(build: &Build, line: u32, offset: u32) -> Option<&BlockRecord> {
+    let loops = &build.records.as_ref()?.svm.as_ref()?.loops;
+    let tiling = loops
+        .iter()
+        .find(|record| record.line == line)?
+        .tiling
+        .as_ref()?;
+    let holds = |block: &&BlockRecord| {
+        (block.offset..block.offset + block.buffers * block.bytes).contains(&offset)
+    };
+    tiling.blocks.iter().find(holds)
+}
+
+impl<'a> Move<'a> {
+    pub fn new(build: &'a Build, simulator: &Simulator, transfer: Transfer) -> Move<'a> {
+        let [from, to] = [transfer.from, transfer.to].map(|side| Place::of(simulator, side.start));
+        let line = build.source_line(transfer.queued_by);
+        let block = [from, to].into_iter().find_map(|place| match place {
+            Place::Local { offset, .. } => planned(build, line?, offset),
+            _ => None,
+        });
+        Move {
+            transfer,
+            from,
+            to,
+            line,
+            block,
+        }
+    }
+
+    /// What the source calls one of its ends.
+    pub(super) fn name(&self, end: Place, build: &Build) -> String {
+        match (end, self.block) {
+            (Place::Local { tile, .. }, _) => format!("local {tile}"),
+            (_, Some(block)) => block.array.clone(),
+            (Place::Data { object, .. }, _) => build.program.data[object]
                 .name
                 .trim_start_matches('_')
                 .into(),
-            Place::Stack => "stack".into(),
-        }
-    }
-}
-
-impl Move {
-    pub fn new(build: &Build, simulator: &Simulator, transfer: Transfer) -> Move {
-        Move {
-            transfer,
-            from: Place::of(simulator, transfer.from.start),
-            to: Place::of(simulator, transfer.to.start),
-            line: build.source_line(transfer.queued_by),
+            (Place::Stack, _) => "stack".into(),
         }
     }
 
@@ -98,7 +124,11 @@ impl Move {
 
     /// Such as "a → local 2".
     pub fn route(&self, build: &Build) -> String {
-        format!("{} → {}", self.from.name(build), self.to.name(build))
+        format!(
+            "{} → {}",
+            self.name(self.from, build),
+            self.name(self.to, build)
+        )
     }
 
     /// Such as "gather 16 × 512 bytes".
@@ -141,7 +171,7 @@ impl Move {
 }
 
 /// The program's transfers that the journal holds, in the order in which they were queued.
-pub fn moves(build: &Build, simulator: &Simulator) -> Vec<Move> {
+pub fn moves<'a>(build: &'a Build, simulator: &Simulator) -> Vec<Move<'a>> {
     let entries = simulator.journal().entries().iter();
     let all = entries.filter_map(|entry| match entry.deed {
         Deed::Queue(transfer) => Some(Move::new(build, simulator, transfer)),

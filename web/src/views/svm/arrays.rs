@@ -4,7 +4,7 @@ use super::model::{Picture, Spot};
 use crate::components::part_class;
 use crate::state::Selection;
 use dilp_engine::picture::{Point, Rect, Size, shorten};
-use dilp_engine::svm::{ArrayCut, Block, Movement, size_text};
+use dilp_engine::svm::{ArrayCut, Block, size_text};
 use dilp_machine::TileId;
 use serde::{Deserialize, Serialize};
 use yew::prelude::*;
@@ -107,10 +107,10 @@ pub fn rectangle(class: impl Into<Classes>, Rect { corner, size }: Rect) -> Html
 }
 
 fn array(cut: &ArrayCut, frame: Rect) -> Html {
-    let way = if cut.movement == Movement::In {
-        "read"
-    } else {
-        "written"
+    let way = match (cut.read, cut.written) {
+        (true, true) => "read and written",
+        (true, false) => "read",
+        (false, _) => "written",
     };
     let shape = match rows(cut) {
         1 => size_text(cut.bytes.into()),
@@ -123,7 +123,7 @@ fn array(cut: &ArrayCut, frame: Rect) -> Html {
     let (x, top) = (frame.corner.x.to_string(), frame.corner.y);
     html! {
         <g class="array">
-            <text class="title" x={x.clone()} y={(top - 23.0).to_string()}>{ shorten(&cut.name, 16) }<tspan>{ " " }{ way }</tspan></text>
+            <text class="title" x={x.clone()} y={(top - 23.0).to_string()}>{ shorten(&cut.name, 12) }<tspan>{ " " }{ way }</tspan></text>
             <text class="detail" {x} y={(top - 7.0).to_string()}>{ format!("{shape}, {blocks}") }</text>
             { rectangle("ground", frame) }
         </g>

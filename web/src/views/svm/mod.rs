@@ -92,7 +92,12 @@ pub fn SvmTab() -> Html {
 }
 
 fn picture(store: &Store, model: &SvmModel) -> Html {
-    let selection = store.selection;
+    // All that is drawn of a loop comes from its line, so lighting that would tell nothing.
+    let own_line = model.chosen.map(|index| model.loops[index].line);
+    let selection = Selection {
+        line: store.selection.line.filter(|&line| Some(line) != own_line),
+        ..store.selection
+    };
     let canvas = |size: Size, label: &'static str, spots: Vec<Spot>, drawing: Html| {
         let store = store.clone();
         let onpick = move |picked: Option<usize>| {

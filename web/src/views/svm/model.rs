@@ -129,10 +129,10 @@ impl SvmQuery {
     ) -> (Picture, String) {
         let build = session.build();
         match self.view {
-            View::Arrays => Arrays::picture(svm::cut_arrays(build, moves, tiling)),
+            View::Arrays => Arrays::picture(svm::cut_arrays(build, moves)),
             View::Locals => {
                 let capacity = session.request().options.machine.local_bytes;
-                Locals::picture(svm::local_buffers(build, moves, tiling), capacity)
+                Locals::picture(svm::local_buffers(build, moves), capacity)
             }
             _ => {
                 let first = moves.first().filter(|_| tiling.is_some());
