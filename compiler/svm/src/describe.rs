@@ -57,7 +57,7 @@ pub fn record(
     }
 }
 
-pub fn remark(tiling: &TilingRecord, plan: &Plan) -> String {
+pub fn remark(tiling: &TilingRecord, nest: &Nest, plan: &Plan) -> String {
     let steps = tiling
         .axes
         .iter()
@@ -78,6 +78,12 @@ pub fn remark(tiling: &TilingRecord, plan: &Plan) -> String {
     );
     if tiling.axes.iter().any(|axis| axis.in_turn) {
         remark += " Some iterations may take longer than others, so the steps are dealt in turn.";
+    }
+    if nest.margin > 0 {
+        let (margin, counter) = (nest.margin, &tiling.axes[0].counter);
+        remark += &format!(
+            " The master takes {margin} of `{counter}` at each end, where subscripts wrap round."
+        );
     }
     let footprint = &plan.footprint;
     if footprint.blocks.iter().any(|block| block.leaves_row) {

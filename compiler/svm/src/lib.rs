@@ -1,5 +1,6 @@
 //! The high-level compiler of the Streaming Virtual Machine: Augmented C to C over `svm.h`.
 
+mod choose;
 mod cost;
 mod describe;
 mod edits;
@@ -18,14 +19,10 @@ pub use records::*;
 use dilp_c::{Define, Diagnostics, Includes, Parsed, Scrap, Source, Translation};
 use dilp_machine::{KERNEL_COUNTER, LOCAL_BASE, LOCAL_STRIDE, Machine};
 use edits::Edits;
-use plan::Plan;
 use serde::{Deserialize, Serialize};
-use survey::{Nest, Refusal, Surveyed};
+use survey::{Nest, Refusal};
 use text::{Doloop, Text, holds};
-use watch::{Findings, Sizes};
-
-/// What a size is taken to be that the profile did not see: the first of these that gives a plan.
-const LIKELY_SIZES: [i32; 3] = [256, 32, 65_536];
+use watch::Findings;
 
 /// What a user can turn off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -112,26 +109,11 @@ pub fn translate(
     Ok((translation, Report { source, loops }))
 }
 
-fn surveys<'a>(
-    text: &'a Text<'a>,
-    platform: Platform<'a>,
-) -> Vec<(Doloop<'a>, Surveyed<Nest<'a>>)> {
-    let survey = |doloop| match text.program.includes("svm.h") {
-        true => Err(Refusal(
-            "the program includes svm.h, and so lays out local memory itself".into(),
-        )),
-        false => survey::survey(text, doloop, platform.machine),
-    };
-    text.doloops()
-        .into_iter()
-        .map(|doloop| (doloop, survey(doloop)))
-        .collect()
-}
-
 /// Runs the program, unless every `doloop` is known to be independent and its sizes are known too.
 fn profile(parsed: &mut Parsed, input: &[u8], platform: Platform) -> Result<Findings, Diagnostics> {
     let text = Text::new(parsed);
-    let surveys = surveys(&text, platform);
+    let survey = |doloop| (doloop, survey::survey(&text, doloop, 0, platform.machine));
+    let surveys: Vec<_> = text.doloops().into_iter().map(survey).collect();
     let loops: Vec<_> = surveys
         .iter()
         .map(|(doloop, nest)| (*doloop, nest.as_ref().ok()))
@@ -166,63 +148,31 @@ fn profile(parsed: &mut Parsed, input: &[u8], platform: Platform) -> Result<Find
     }
 }
 
-/// The program with its nests tiled. Where one cannot be, those inside it are tried.
+/// The program with its nests tiled. Where one is not, those inside it are tried.
 fn rewrite(text: &Text, findings: &Findings, platform: Platform) -> (Vec<Scrap>, Vec<LoopRecord>) {
     let (mut edits, mut at_end) = (Edits::plain(text), Vec::new());
-    let (mut records, mut done, mut tiled) = (Vec::new(), 0, 0);
-    for (number, (doloop, nest)) in surveys(text, platform).into_iter().enumerate() {
-        let (at, sizes) = (doloop.at(), findings.sizes.get(&number));
-        if at.first < done {
-            continue;
-        }
-        let line = text.user_line(at.first);
-        records.push(
-            match nest.and_then(|nest| Ok((best_plan(&nest, sizes, platform)?, nest))) {
-                Ok((plan, nest)) => {
-                    (done, tiled) = (at.last, tiled + 1);
-                    let name = format!("doloop{tiled}");
-                    at_end.extend((tiled == 1).then_some(Scrap::Header("svm.h")));
-                    at_end.extend(write::write(
-                        text, &nest, &plan, &name, platform, &mut edits,
-                    ));
-                    let tiling = describe::record(text, &nest, &plan, &name, platform);
-                    LoopRecord {
-                        line,
-                        remark: describe::remark(&tiling, &plan),
-                        tiling: Some(tiling),
-                    }
+    let (mut records, mut tiled) = (Vec::new(), 0);
+    for (doloop, choice) in choose::choose(text, findings, platform) {
+        let line = text.user_line(doloop.at().first);
+        records.push(match choice {
+            Ok((nest, plan)) => {
+                tiled += 1;
+                let name = format!("doloop{tiled}");
+                at_end.extend((tiled == 1).then_some(Scrap::Header("svm.h")));
+                at_end.extend(write::write(
+                    text, &nest, &plan, &name, platform, &mut edits,
+                ));
+                let tiling = describe::record(text, &nest, &plan, &name, platform);
+                LoopRecord {
+                    line,
+                    remark: describe::remark(&tiling, &nest, &plan),
+                    tiling: Some(tiling),
                 }
-                Err(Refusal(why)) => on_master(line, &why),
-            },
-        );
+            }
+            Err(Refusal(why)) => on_master(line, &why),
+        });
     }
     ([edits.copy(0..text.end), at_end].concat(), records)
-}
-
-fn best_plan(nest: &Nest, seen: Option<&Sizes>, platform: Platform) -> Surveyed<Plan> {
-    let mut symbols = nest.symbols.clone();
-    for &(capture, value) in seen.iter().flat_map(|sizes| &sizes.values) {
-        symbols.seen[capture] = Some(value);
-        symbols.steady.extend(
-            seen.filter(|it| !it.changing.contains(&capture))
-                .map(|_| capture),
-        );
-    }
-    let is_unseen = nest
-        .captures
-        .iter()
-        .any(|(id, it)| it.ty.is_integer() && symbols.seen[id].is_none());
-    let mut plans = LIKELY_SIZES.into_iter().map(|size| {
-        symbols.unseen = size;
-        plan::plan(nest, &symbols, platform)
-    });
-    let first = plans.next().expect("there is a likely size");
-    first.or_else(|why| {
-        plans
-            .take_while(|_| is_unseen)
-            .find_map(Result::ok)
-            .ok_or(why)
-    })
 }
 
 fn on_master(line: u32, why: &str) -> LoopRecord {

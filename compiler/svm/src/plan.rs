@@ -132,6 +132,10 @@ pub fn plan(nest: &Nest, symbols: &Symbols, platform: Platform) -> Surveyed<Plan
 }
 
 impl Plan {
+    pub fn gain(&self) -> f64 {
+        self.sequential_cycles / self.estimate.cycles
+    }
+
     /// A pointer that jumps over a fence goes unseen, so fences take the room that is to spare.
     fn widen_fences(&mut self, platform: Platform) {
         let Footprint {
@@ -214,13 +218,15 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
             }
         }
     }
-    let Some((estimate, cuts)) = best else {
+    let Some((mut estimate, cuts)) = best else {
         return Err(Refusal(model.too_large(nest, axes)));
     };
     let iterations: f64 = model.counts.iter().product();
+    let on_master = 2.0 * f64::from(nest.margin) * iterations / model.counts[0] * model.iteration;
+    estimate.cycles += on_master;
     let overhead = model.launch(&cuts) + 3.0 * f64::from(platform.machine.dma_latency);
     Ok(Plan {
-        sequential_cycles: iterations * model.iteration,
+        sequential_cycles: iterations * model.iteration + on_master,
         break_even: match !platform.by_estimate || needs_fence(&footprint) {
             true => 0.0,
             false => (2.0 * overhead / model.iteration)

@@ -21,12 +21,20 @@ fn program(functions: &str, body: &str) -> String {
     )
 }
 
-/// Checks the output against that of the same loops as `for`, and gives what became of the first.
 fn compiled(functions: &str, body: &str) -> LoopRecord {
-    let mut request = request(&program(functions, body), "2x2");
+    compiled_for(request(&program(functions, body), "2x2"))
+}
+
+/// Checks the output against that of the same loops as `for`, and gives what became of the first.
+fn compiled_for(mut request: Request) -> LoopRecord {
     let session = finished(&request);
     request.options.target = Target::Mesh;
-    assert_eq!(printed(&session), printed(&finished(&request)), "{body}");
+    assert_eq!(
+        printed(&session),
+        printed(&finished(&request)),
+        "{}",
+        request.source
+    );
     session.records().unwrap().svm.as_ref().unwrap().loops[0].clone()
 }
 
@@ -119,6 +127,23 @@ fn a_flat_array_is_cut_as_rows_and_uneven_work_is_dealt_in_turn() {
     );
     let triangle = "doloop (int i = 0; i < 100; i++) for (int j = 0; j <= i; j++) b[i][j] = a[i][j] / (j + 1);";
     assert!(tiled("", triangle).axes[0].in_turn);
+}
+
+#[test]
+fn the_master_takes_the_ends_of_a_loop_whose_subscripts_wrap_round() {
+    for index in ["(i + 11999) % 12000", "i < 11998 ? i + 2 : 0"] {
+        let body = format!("doloop (int i = 0; i < 12000; i++) w[i] = v[{index}] / 3 + v[i];");
+        let mut request = request(&program("", &body), "2x2");
+        request.options.machine.local_bytes = 16 << 10;
+        let record = compiled_for(request);
+        assert!(record.remark.contains("at each end"), "{record:?}");
+    }
+}
+
+#[test]
+fn a_short_loop_leaves_the_processors_to_a_long_one_inside_it() {
+    let body = "doloop (int i = 0; i < 2; i++) { int k = v[i]; doloop (int j = 0; j < 6000; j++) w[i * 6000 + j] = v[j] / (k + 1); }";
+    assert!(compiled("", body).remark.contains("inside it gain more"));
 }
 
 #[test]

@@ -142,11 +142,22 @@ impl<'a> Survey<'a> {
         if fall <= 0 || !symbols.is_fixed(&room) {
             return Ok(None);
         }
-        let high = symbols.derive(Operation::Divide, room.clone(), fall.into());
-        if !symbols.require(room - &(low.clone() * fall)) {
+        let margin = if self.nest.axes.is_empty() {
+            self.nest.margin
+        } else {
+            0
+        };
+        if margin > 0 && step != 1 {
+            return Ok(None);
+        }
+        let (low, high) = (
+            low + margin,
+            symbols.derive(Operation::Divide, room.clone(), fall.into()) + -margin,
+        );
+        if !symbols.require(room - &((low.clone() + margin) * fall)) {
             return Err(Refusal("it has no iterations".into()));
         }
-        (varying.high, varying.counts) = (Some(high.clone()), true);
+        (varying.low, varying.high, varying.counts) = (Some(low.clone()), Some(high.clone()), true);
         symbols.redefine(symbol, varying);
         Ok(Some(Axis {
             counter: header.counter,

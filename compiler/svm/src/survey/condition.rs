@@ -102,8 +102,15 @@ impl Survey<'_> {
             Kind::Equal => (vec![excess.clone(), lack], self.not_zero(excess, None)),
             _ => (self.not_zero(excess.clone(), counter), vec![excess, lack]),
         };
-        self.state.facts.extend(when_true.into_iter().map(reduce));
-        fails.facts.extend(when_false.into_iter().map(reduce));
+        for (state, facts) in [(&mut self.state, when_true), (&mut fails, when_false)] {
+            for fact in facts {
+                let most = self.nest.symbols.upper(&fact, &state.facts, &[]);
+                state.unreached |= most
+                    .and_then(|most| most.constant())
+                    .is_some_and(|most| most < 0);
+                state.facts.push(reduce(fact));
+            }
+        }
         fails
     }
 

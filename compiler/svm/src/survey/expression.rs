@@ -202,8 +202,29 @@ impl Survey<'_> {
         {
             return Some(symbols.derive(operation, x, y));
         }
+        let period = match operation {
+            Operation::And => y
+                .constant()
+                .filter(|&mask| mask > 0 && mask & mask.wrapping_add(1) == 0)
+                .map(|_| y.clone() + 1),
+            Operation::Remainder => Some(y.clone()),
+            _ => None,
+        };
+        if let Some(unwrapped) = period.and_then(|period| self.unwrapped(&x, &period)) {
+            return Some(unwrapped);
+        }
         let [low, high] = self.confined(operation, &x, y, is_signed)?;
         Some(self.nest.symbols.between(Some(low), Some(high)))
+    }
+
+    /// `x` modulo `period`, if `x` stays within the first period or within the second.
+    fn unwrapped(&mut self, x: &Form, period: &Form) -> Option<Form> {
+        [x.clone(), x.clone() - period].into_iter().find(|rest| {
+            let room = period.clone() - rest + -1;
+            [rest, &room]
+                .iter()
+                .all(|it| self.constant_bounds(it)[0] >= Some(0))
+        })
     }
 
     /// The bounds of an operation on `x`, which varies, and `y`, which does not.

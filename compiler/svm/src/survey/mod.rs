@@ -38,6 +38,8 @@ pub struct Nest<'a> {
     pub doloop: Doloop<'a>,
     pub axes: Vec<Axis>,
     pub body: Extent,
+    /// The iterations at each end of the outermost loop that are left out of it, for the master.
+    pub margin: i32,
     pub symbols: Symbols,
     pub captures: PrimaryMap<CaptureId, Capture>,
     pub mentions: PrimaryMap<MentionId, Mention>,
@@ -118,6 +120,7 @@ struct Survey<'a> {
 pub fn survey<'a>(
     text: &'a Text<'a>,
     doloop: Doloop<'a>,
+    margin: i32,
     machine: &'a Machine,
 ) -> Surveyed<Nest<'a>> {
     let assigned = text.assigned_in(doloop.at()).into_iter();
@@ -125,7 +128,7 @@ pub fn survey<'a>(
     let mut survey = Survey {
         text,
         machine,
-        nest: Nest::new(doloop, assigned.filter(is_outer).collect()),
+        nest: Nest::new(doloop, margin, assigned.filter(is_outer).collect()),
         state: State::default(),
         jumps: Vec::new(),
         callers: Vec::new(),
@@ -151,9 +154,10 @@ pub fn survey<'a>(
 }
 
 impl<'a> Nest<'a> {
-    fn new(doloop: Doloop<'a>, private: BTreeSet<LocalId>) -> Self {
+    fn new(doloop: Doloop<'a>, margin: i32, private: BTreeSet<LocalId>) -> Self {
         Nest {
             doloop,
+            margin,
             axes: Vec::new(),
             body: doloop.statement.body_at,
             symbols: Symbols::default(),
@@ -177,6 +181,17 @@ impl<'a> Nest<'a> {
 
     pub fn capture_of(&self, access: &Access) -> CaptureId {
         self.mentions[access.mention].capture
+    }
+
+    /// Whether some subscript is a remainder or a choice, which may take it from one end to the other.
+    pub fn may_wrap(&self) -> bool {
+        let factors = self
+            .accesses
+            .iter()
+            .flat_map(|it| &it.subscripts)
+            .flat_map(Form::factors);
+        let mut varying = factors.filter_map(|id| self.symbols.varying(id));
+        varying.any(|it| !it.counts && it.holder.is_none() && it.high.is_some())
     }
 
     /// About how long one iteration takes.

@@ -334,6 +334,9 @@ impl Survey<'_> {
             Place::Memory(Value::Private, _) => return Ok(()),
             _ => return self.refuse(at, "goes through a pointer that cannot be followed"),
         };
+        if self.state.unreached {
+            return Ok(());
+        }
         let shape = self.shape_of(&pointer);
         let is_whole = pointer.part == Part::Whole && bytes == shape.element_bytes;
         if bytes > shape.element_bytes || pointer.subscripts.len() < shape.lengths.len() {

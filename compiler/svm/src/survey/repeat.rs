@@ -51,13 +51,24 @@ impl Survey<'_> {
         let time = first_access..self.nest.accesses.len();
         let accesses = self.nest.accesses[time.clone()].iter_mut();
         accesses.for_each(|access| access.time = time.clone());
-        let own = self.jumps.split_off(jumps.min(self.jumps.len()));
-        (self.jumps).extend(own.into_iter().filter(|it| it.0 != Some(repeated.exit)));
+        let breaks: Vec<_> = self
+            .jumps
+            .extract_if(jumps.., |it| it.0 == Some(repeated.exit))
+            .collect();
         let end = std::mem::replace(&mut self.state, before);
         if is_counted && !end.unreached {
             self.state.written = end.written;
         }
         self.advance(&changes, None);
+        for (_, state) in &breaks {
+            for (local, _) in &changes {
+                let [own, other] = [&self.state, state]
+                    .map(|it| it.variables.get(local).cloned().unwrap_or_default());
+                if let Change::Lose = self.change(own, other, counter) {
+                    self.state.variables.insert(*local, Value::Other);
+                }
+            }
+        }
         Ok(())
     }
 

@@ -150,7 +150,7 @@ impl Writer<'_> {
         };
         let head = format!("static int {}({parameters})", self.names.item("start"));
         code.item(
-            "Runs the doloop on the processors, or gives 0 if the master is to run it.",
+            "Runs the doloop on the processors and gives its iterations, or 0 to leave it to the master.",
             &head,
         );
         for id in globals
@@ -184,6 +184,7 @@ impl Writer<'_> {
                 format!("&{job}, sizeof {job}")
             }
         };
+        let done = self.spell(&self.nest.axes[0].count());
         let (count, share) = (self.processors(), self.names.item("share"));
         code.lines(format!(
             "svm_kernel {shares}[{count}];
@@ -192,7 +193,7 @@ impl Writer<'_> {
                 svm_kernelRun(&{shares}[{processor}]);
             }}
             for (int {processor} = 1; {processor} < {count}; {processor}++) svm_kernelWait(&{shares}[{processor}]);
-            return 1;
+            return {done};
             }}"
         ));
         let passed: Vec<_> = locals
@@ -209,7 +210,18 @@ impl Writer<'_> {
         let (at, [first, second]) = (statement.at, self.text.semicolons(statement));
         let new = |text: &str| vec![written(text, at.first)];
         let test = plain.copy(first + 1..second);
-        let parts = if self.nest.captures.values().any(|capture| capture.is_risky) {
+        let parts = if self.nest.margin > 0 {
+            let (left, body) = (self.names.of("margin"), statement.body_at);
+            let open = format!("{{ int {left} = {}; for", self.nest.margin);
+            let skip = format!(" {{ if ({left}-- == 0) {} += {call};", self.counter(0));
+            vec![
+                new(&open),
+                plain.copy(at.first + 1..body.first),
+                new(&skip),
+                plain.copy(tokens(body)),
+                new(" } }"),
+            ]
+        } else if self.nest.captures.values().any(|capture| capture.is_risky) {
             let rest = plain.copy(tokens(Extent { first, ..at }));
             let guard = format!(" && !{call}) for (");
             vec![
