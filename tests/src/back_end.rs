@@ -71,7 +71,7 @@ fn cycles(options: Options) -> u64 {
 
 #[test]
 fn every_cost_gives_the_right_answer_and_schedule_length_the_quickest() {
-    let with = |&(cost, name): &(PartitionCost, &str)| {
+    let with = |&(cost, _): &(PartitionCost, &str)| {
         cycles(Options {
             cost,
             ..options(Strategy::Reptile, "2x2")

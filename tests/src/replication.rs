@@ -50,6 +50,22 @@ fn sixteen_tiles_are_right_and_never_lose() {
 }
 
 #[test]
+fn the_team_chosen_by_estimate_is_as_quick_as_the_whole_mesh() {
+    for mesh in ["1x2", "2x2", "2x4", "3x3", "4x4", "8x8"] {
+        let [chosen, whole] = [true, false].map(|by_estimate| {
+            let mut request = Request {
+                source: include_str!("../../web/examples/table-costs.c").into(),
+                ..Request::default()
+            };
+            request.options.mesh = mesh.parse().unwrap();
+            request.options.techniques.choose_by_estimate = by_estimate;
+            finished(&request).cycles()
+        });
+        assert!(chosen <= whole + 20, "{mesh}: {chosen} and {whole}");
+    }
+}
+
+#[test]
 fn a_float_sum_gets_a_remark() {
     let session = run_kernel("residual", Mesh::default());
     let remarks = &session.records().expect("it was compiled").remarks;

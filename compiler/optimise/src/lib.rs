@@ -17,6 +17,7 @@ mod simplify {
     pub mod flatten;
     pub mod groups;
     pub mod hoist;
+    pub mod idle;
     pub mod inline;
     pub mod narrow;
     pub mod promote;
@@ -27,6 +28,7 @@ mod simplify {
 }
 /// The passes that the profile steers and that keep loops as they are.
 mod branches {
+    pub mod logic;
     pub mod reciprocal;
     pub mod selects;
 }
@@ -44,11 +46,11 @@ mod loops {
 }
 
 use analysis::effects::{Context, Effects};
-use branches::{reciprocal, selects};
+use branches::{logic, reciprocal, selects};
 use dilp_ir::{BlockId, Flow, FuncId, Function, Module};
 use inline::Policy;
 use loops::{carry, increments, jam, preload, reassociate, sink, strength, unroll};
-use simplify::{flatten, groups, hoist, inline, narrow, promote, prune, rotate, scalars};
+use simplify::{flatten, groups, hoist, idle, inline, narrow, promote, prune, rotate, scalars};
 use tidy::{clean, dead, number};
 
 pub use inline::inline_call;
@@ -121,6 +123,11 @@ pub fn simplify(module: &mut Module, options: &Options, observer: Observer) {
         }
         true
     });
+    passes.each_in_place("idle", |function, context| {
+        while idle::run(function) {
+            tidy(function, context);
+        }
+    });
     passes.each_in_place("flatten", |function, context| {
         for _ in 0..FLATTEN_ROUNDS {
             if !flatten::run(function, context, options.keep_integer_loops) {
@@ -165,6 +172,7 @@ pub fn tune_branches(module: &mut Module, options: &Options, observer: Observer)
     passes.each("reciprocal", |function, _| reciprocal::run(function));
     if options.selects {
         passes.each("selects", selects::run);
+        passes.each("logic", |function, _| logic::run(function));
     }
 }
 
@@ -174,9 +182,11 @@ pub fn tune_loops(module: &mut Module, options: &Options, observer: Observer) {
     let mut passes = Passes::new(module, observer);
     if options.outer_loops {
         passes.each_in_place("jam", |function, context| {
-            if jam::run(function, context, hot) {
-                tidy(function, context);
-                hoist::run(function, context);
+            for depth in [2, 1] {
+                if jam::run(function, context, hot, depth) {
+                    tidy(function, context);
+                    hoist::run(function, context);
+                }
             }
         });
     }

@@ -105,7 +105,7 @@ impl Model {
         };
         let chain = match figures.chained {
             0 => 0.0,
-            results => self.tiles() * (self.hop() + 10.0 + 3.0 * results as f64),
+            results => self.tiles() * (self.hop() + 7.0 + 2.0 * results as f64),
         };
         let work = chunk * figures.iteration * imbalance + figures.repeated;
         let tallies = candidate

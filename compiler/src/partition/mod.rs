@@ -21,8 +21,9 @@ const UNSPLIT_PENALTY: f64 = 50.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Objective {
     Block(PartitionCost),
-    /// The load of the busiest tile, for a loop whose iterations overlap.
-    Pace,
+    /// The load of the busiest tile, for a loop whose iterations overlap. With the weight that even
+    /// loads have against few words.
+    Pace(u8),
 }
 
 /// A graph to be partitioned, and what is already settled.
@@ -66,7 +67,7 @@ impl Task<'_> {
     fn measure(&self, partitions: &[u8]) -> Box<dyn Cost + '_> {
         match self.objective {
             Objective::Block(cost) => cost.measure(self),
-            Objective::Pace => Box::new(pace::Pace::new(self, partitions)),
+            Objective::Pace(balance) => Box::new(pace::Pace::new(self, partitions, balance)),
         }
     }
 
@@ -116,14 +117,15 @@ impl Task<'_> {
             groups,
             partitions,
         };
-        let nodes_a_move = if self.objective == Objective::Pace {
+        let paces = matches!(self.objective, Objective::Pace(_));
+        let nodes_a_move = if paces {
             pace::NODES_A_MOVE
         } else {
             self.graph.nodes.len()
         };
         let (mut cooling, mut budget) = (search.cooling, search.budget);
         // A greedy schedule is worth polishing, but not melting.
-        if search.greedy_start && self.objective != Objective::Pace {
+        if search.greedy_start && !paces {
             (cooling.start, budget) = (cooling.start / 10.0, budget / 4);
         }
         let affordable = budget / USUAL_STEPS / nodes_a_move.max(1);

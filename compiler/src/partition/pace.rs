@@ -31,7 +31,7 @@ pub struct Pace<'a> {
 }
 
 impl<'a> Pace<'a> {
-    pub fn new(task: &'a Task, partitions: &[u8]) -> Pace<'a> {
+    pub fn new(task: &'a Task, partitions: &[u8], balance: u8) -> Pace<'a> {
         let count = partitions.len();
         let components = task.graph.constraints(|_, _| 0).components(|_| true);
         let fixed = task.fixed.iter().flatten().count();
@@ -51,8 +51,8 @@ impl<'a> Pace<'a> {
             readers: vec![0; count * task.partitions],
             loads: vec![0; task.partitions],
             strain: 0,
-            // At an even load, one more instruction costs 1.
-            strain_scale: 1.0 / (4.0 * f64::from(SLOT) * even * even * even),
+            // At an even load, one more instruction costs `balance`.
+            strain_scale: f64::from(balance) / (4.0 * f64::from(SLOT) * even * even * even),
             words: 0,
             transit: 0,
             recurrence_transit: 0,

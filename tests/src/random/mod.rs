@@ -15,10 +15,11 @@ use grammar::Grammar;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-const GRAMMARS: [&str; 4] = [
+const GRAMMARS: [&str; 5] = [
     include_str!("arrays.txt"),
     include_str!("branches.txt"),
     include_str!("counters.txt"),
+    include_str!("grids.txt"),
     include_str!("nests.txt"),
 ];
 const STEPS: u64 = 50_000_000;

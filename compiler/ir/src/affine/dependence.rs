@@ -1,6 +1,6 @@
 //! Whether two accesses can touch the same byte, and how many iterations apart.
 
-use super::Affine;
+use super::{Affine, Factor, Polynomial};
 use crate::{LoopId, ValueId};
 
 /// When a second access may touch a byte that a first one did, within one run of a loop.
@@ -60,9 +60,19 @@ impl Affine<'_> {
             return Overlap::NEVER;
         }
         let gap = gap.constant();
-        let Some(gap) = gap.filter(|_| !from.factors().any(changes_inside)) else {
+        let Some(gap) = gap else {
             return Overlap::ALWAYS;
         };
+        if let Some(id) = within.filter(|_| from.factors().any(changes_inside)) {
+            let reach = (high - i64::from(gap)).max(i64::from(gap) - low);
+            let is_clear = self
+                .clearance(&from, id)
+                .is_some_and(|bytes| i64::from(bytes) > reach);
+            return Overlap {
+                same_iteration: true,
+                carried: (!is_clear).then_some(1),
+            };
+        }
         let stride = within.and_then(|id| self.progression(&from, id)?.1.constant());
         Overlap {
             same_iteration: (low..=high).contains(&gap.into()),
@@ -71,6 +81,29 @@ impl Affine<'_> {
                 None => Some(1),
             },
         }
+    }
+
+    /// The bytes from the highest that an address gets in one iteration of a loop, as the loops
+    /// inside move it, to the lowest in the next.
+    fn clearance(&self, address: &Polynomial, id: LoopId) -> Option<i32> {
+        let (rest, mut clearance) = address.split(Factor::Counter(id))?;
+        let moving = rest
+            .terms()
+            .iter()
+            .filter(|term| term.factors.iter().any(|&it| !self.is_fixed(it, id)));
+        for term in moving {
+            let [Factor::Counter(inner)] = term.factors[..] else {
+                return None;
+            };
+            let trips = self
+                .trips(inner)
+                .filter(|it| it.exact && it.provisos.is_empty())?;
+            let last = trips
+                .back_edges()
+                .filter(|last| self.is_invariant(last, id))?;
+            clearance = clearance - &(last * term.coefficient.checked_abs()?);
+        }
+        clearance.constant()
     }
 }
 

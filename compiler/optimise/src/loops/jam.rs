@@ -16,19 +16,29 @@ const INNER: usize = 120;
 /// How many registers the lanes' own sums and pointers may take.
 const REGISTERS: usize = 16;
 
-/// `hot` is how many instructions the inner loop must run to be worth it.
-pub fn run(function: &mut Function, context: Context, hot: f64) -> bool {
+/// The innermost loop of a nest that has one loop at each level, and how far down it is.
+fn core(nest: Nest) -> Option<(LoopId, u32)> {
+    let mut id = nest.id;
+    while let [only] = nest.flow.loops[id].children[..] {
+        id = only;
+    }
+    let inner = &nest.flow.loops[id];
+    (inner.blocks.len() == 1).then_some((id, inner.depth - nest.body().depth))
+}
+
+/// Jams the loops that stand `depth` levels above an innermost one. `hot` is how many instructions
+/// that must run to be worth it.
+pub fn run(function: &mut Function, context: Context, hot: f64, depth: u32) -> bool {
     let flow = function.normalise_loops();
     let definitions = function.definitions(&flow.cfg.order);
-    let is_candidate = |nest: &Nest| match nest.body().children[..] {
-        [inner] => {
+    let is_candidate = |&nest: &Nest| {
+        core(nest).is_some_and(|(inner, below)| {
             let blocks = &flow.loops[inner].blocks;
-            blocks.len() == 1
+            below == depth
                 && function.blocks[blocks[0]].count * function.size_of(blocks) as f64 >= hot
                 && function.size_of(&nest.body().blocks) <= NEST
                 && nest.body().exits.len() == 1
-        }
-        _ => false,
+        })
     };
     let candidates: Vec<_> = Nest::all(&flow, &definitions)
         .filter(is_candidate)
@@ -110,7 +120,8 @@ impl Judge<'_> {
         if !self.keeps_step(nest, &varying) {
             return None;
         }
-        let inner = nest.flow.loops[nest.body().children[0]].header;
+        let (inner, depth) = core(nest)?;
+        let inner = nest.flow.loops[inner].header;
         let block = &function.blocks[inner];
         let own_sums = block.params.iter().filter(|it| varying.contains(it));
         let mut bases: Vec<_> = (self.accesses(&[inner]).into_iter())
@@ -121,7 +132,8 @@ impl Judge<'_> {
         let shares = bases
             .iter()
             .any(|&it| !varying.contains(&it) && !nest.is_invariant(it));
-        if !shares && !own_sums.clone().any(|&sum| function.ty(sum).is_float()) {
+        let overlaps_sums = own_sums.clone().any(|&sum| function.ty(sum).is_float());
+        if !(shares || depth == 1 && (overlaps_sums || self.is_stencil(nest, inner))) {
             return None;
         }
         let needs_pointer = |&&base: &&ValueId| {
@@ -130,6 +142,8 @@ impl Judge<'_> {
         };
         let registers = own_sums.count() + 2 * bases.iter().filter(needs_pointer).count();
         let most = (REGISTERS / registers.max(2)).min(INNER / block.insts.len().max(1)) as u32;
+        // The loop below takes the rest of the registers.
+        let most = if depth > 1 { most.min(2) } else { most };
         let trips = counter.known_trips(function);
         let trips = trips.unwrap_or(nest.body().mean_trips(function).round() as u32);
         // Lanes share a fixed cost, while an iteration left over waits out every latency alone.
@@ -140,6 +154,23 @@ impl Judge<'_> {
             .filter(|lanes| lanes.is_power_of_two() || counter.known_trips(function).is_some());
         let lanes = choices.min_by(|&one, &other| time(one).total_cmp(&time(other)))?;
         self.keeps_memory_order(nest, lanes).then_some(lanes)
+    }
+
+    /// Whether an iteration loads what the one before it did.
+    fn is_stencil(&self, nest: Nest, inner: BlockId) -> bool {
+        let addresses = Vec::from_iter(
+            self.accesses(&[inner])
+                .into_iter()
+                .map(|it| self.affine.address(it)),
+        );
+        addresses.iter().any(|address| {
+            let stride = address
+                .split(Factor::Counter(nest.id))
+                .and_then(|(_, stride)| stride.constant());
+            stride.is_some_and(|stride| {
+                stride != 0 && addresses.contains(&(address.clone() + stride))
+            })
+        })
     }
 
     /// Whether all lanes take the same path, and need the lane before only in the last block.
@@ -202,9 +233,11 @@ impl Judge<'_> {
             return false;
         };
         let inner = nest.body().children[0];
+        let around = nest.flow.loops.innermost(block);
         block == same
-            && (!nest.flow.loops.contains(inner, block)
-                || (one == other
+            && (around == Some(nest.id)
+                || (around == Some(inner)
+                    && one == other
                     && self.is_own_element(
                         &self.affine.address(pair[0]),
                         nest.id,

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 const MOST_SLICES: u32 = 8;
 /// The kernel is made at least this many cycles long, to thin out its counting.
-const SHORTEST_KERNEL: u32 = 40;
+const SHORTEST_KERNEL: u32 = 96;
 const MOST_INSTRUCTIONS: u32 = 3000;
 
 pub struct Expansion<'a> {

@@ -21,6 +21,8 @@ use steady::SteadyLoop;
 
 /// How many nodes the annealer may cost for one number of tiles.
 const BUDGET: usize = 1_200_000;
+/// For each attempt on the chosen tiles, the weight of even loads. Only the first is made on others.
+const BALANCES: [u8; 5] = [1, 4, 4, 4, 4];
 /// Overlapping the iterations of a longer body gains little over partitioning it.
 const MOST_NODES: usize = 400;
 /// More tiles must promise to take at most this much of the time that fewer do.
@@ -102,7 +104,7 @@ impl<'a> Candidate<'a> {
             .collect()
     }
 
-    fn task<'t>(&'t self, corner: &[u8], crossings: &'t [u32]) -> Task<'t> {
+    fn task<'t>(&'t self, corner: &[u8], crossings: &'t [u32], balance: u8) -> Task<'t> {
         let graph = &self.steady.graph;
         let readers = graph.readers();
         // A copy of an induction variable is made where it is read.
@@ -128,7 +130,7 @@ impl<'a> Candidate<'a> {
             objective: if latency_bound && self.recurrence > 8 {
                 Objective::Block(PartitionCost::ScheduleLength)
             } else {
-                Objective::Pace
+                Objective::Pace(balance)
             },
             must_split: false,
         }
@@ -136,7 +138,7 @@ impl<'a> Candidate<'a> {
 
     /// The partition that is estimated to be quickest, if it clearly beats one tile.
     pub fn choose(&self, code: &mut Code, placement: &[TileId]) -> Option<Decision> {
-        let Context { options, rules, .. } = self.context;
+        let options = self.context.options;
         let nodes = &self.steady.graph.nodes;
         let bound = self
             .recurrence
@@ -154,6 +156,7 @@ impl<'a> Candidate<'a> {
             f64::INFINITY
         };
         let mut best = None;
+        let mut widest = None;
         for corner in corners(self.context) {
             let least = f64::from(bound.max((nodes.len() / corner.len()) as u32))
                 * self.steady.iterations
@@ -163,28 +166,45 @@ impl<'a> Candidate<'a> {
             if by_estimate && (idle || least > to_beat * CLEAR_GAIN) {
                 continue;
             }
-            let crossings = super::crossings(&rules, &corner);
-            let task = self.task(&corner, &crossings);
-            let greedy_start = options.techniques.good_start;
-            let cooling = options.cooling;
-            let random = &mut Random::seed_from_u64(options.seed);
-            let annealing = task.anneal(Search {
-                cooling,
-                greedy_start,
-                budget: BUDGET,
-                random,
-            });
-            let decision = Decision::unpinned(&task, annealing).on(&corner);
-            let cycles = self
-                .build(code, decision.clone(), placement)
-                .map_or(f64::INFINITY, |(region, _)| {
-                    region.cycles() + self.left_over_cycles(&region)
-                });
+            let (cycles, decision) = self.attempt(code, placement, &corner, 0);
             if cycles < to_beat * CLEAR_GAIN {
+                (to_beat, best, widest) = (cycles, Some(decision), Some(corner));
+            }
+        }
+        // The annealer's cost knows nothing of the queues, so the schedules of its answers differ.
+        let corner = widest?;
+        for attempt in 1..BALANCES.len() {
+            let (cycles, decision) = self.attempt(code, placement, &corner, attempt);
+            if cycles < to_beat {
                 (to_beat, best) = (cycles, Some(decision));
             }
         }
         best
+    }
+
+    /// A partition over `corner`, and the cycles that the loop would then take.
+    fn attempt(
+        &self,
+        code: &mut Code,
+        placement: &[TileId],
+        corner: &[u8],
+        attempt: usize,
+    ) -> (f64, Decision) {
+        let Context { options, rules, .. } = self.context;
+        let crossings = super::crossings(&rules, corner);
+        let task = self.task(corner, &crossings, BALANCES[attempt]);
+        let annealing = task.anneal(Search {
+            cooling: options.cooling,
+            greedy_start: options.techniques.good_start,
+            budget: BUDGET,
+            random: &mut Random::seed_from_u64(options.seed.wrapping_add(attempt as u64)),
+        });
+        let decision = Decision::unpinned(&task, annealing).on(corner);
+        let built = self.build(code, decision.clone(), placement);
+        let cycles = built.map_or(f64::INFINITY, |(region, _)| {
+            region.cycles() + self.left_over_cycles(&region)
+        });
+        (cycles, decision)
     }
 
     /// Applies the user's pins to a decision.
@@ -192,7 +212,7 @@ impl<'a> Candidate<'a> {
         let corner: Vec<u8> = self.context.rules.mesh.tiles().map(|tile| tile.0).collect();
         let crossings = super::crossings(&self.context.rules, &corner);
         let pinned = Decision::pinned(
-            &self.task(&corner, &crossings),
+            &self.task(&corner, &crossings, BALANCES[0]),
             decision.partitions.clone(),
             decision.annealing,
             self.context.options,
@@ -241,6 +261,7 @@ impl<'a> Candidate<'a> {
             steering: None,
         };
         let schedule = schedule_loop(&job, rules, 2 * self.alone + 8 * rules.machine.transit(2))?;
+
         let expansion = Expansion::new(&self.steady, &job, &schedule, placement[0], self.context)?;
         let dividing =
             |tile| divider_cycles(&job.graph, |node| job.tiles[node] == tile, rules.machine);
