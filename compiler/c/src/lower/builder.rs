@@ -7,8 +7,8 @@ use crate::tree::{Body, Extent, FunctionId, LabelId, LocalId, Program};
 use crate::types::{Num, Type};
 use cranelift_entity::SecondaryMap;
 use dilp_ir::{
-    Binary, BlockId, Compare, Edge, End, Flow, Function, Op, Origin, SiteId, Slot, SlotId,
-    SsaBuilder, Substitution, Unary, ValueId,
+    BlockId, Build, Cursor, End, Flow, Function, Op, Origin, SiteId, SsaBuilder, Substitution,
+    ValueId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -183,102 +183,14 @@ impl<'a, 'b> Builder<'a, 'b> {
         }
     }
 
-    pub fn emit(&mut self, op: Op, arguments: &[ValueId], ty: Option<dilp_ir::Type>) -> ValueId {
-        self.function
-            .append(self.block, op, arguments, ty, self.site)
-    }
-
-    pub fn constant(&mut self, bits: i64, ty: dilp_ir::Type) -> ValueId {
-        self.function.constant(Op::Const(bits), ty)
-    }
-
-    pub fn unary(&mut self, unary: Unary, operand: ValueId, ty: dilp_ir::Type) -> ValueId {
-        self.emit(Op::Unary(unary), &[operand], Some(ty))
-    }
-
-    pub fn binary(&mut self, binary: Binary, left: ValueId, right: ValueId) -> ValueId {
-        self.emit(
-            Op::Binary(binary),
-            &[left, right],
-            Some(self.function.ty(left)),
-        )
-    }
-
-    pub fn with_constant(&mut self, binary: Binary, left: ValueId, bits: i64) -> ValueId {
-        let shifts = matches!(
-            binary,
-            Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightUnsigned
-        );
-        if bits == 0 && !matches!(binary, Binary::And | Binary::Mul) {
-            return left;
-        }
-        let right = self.constant(
-            bits,
-            if shifts {
-                dilp_ir::Type::I32
-            } else {
-                self.function.ty(left)
-            },
-        );
-        self.binary(binary, left, right)
-    }
-
-    pub fn compare(&mut self, compare: Compare, left: ValueId, right: ValueId) -> ValueId {
-        self.emit(
-            Op::Compare(compare),
-            &[left, right],
-            Some(dilp_ir::Type::I32),
-        )
-    }
-
-    pub fn compare_with(&mut self, compare: Compare, left: ValueId, bits: i64) -> ValueId {
-        let right = self.constant(bits, self.function.ty(left));
-        self.compare(compare, left, right)
-    }
-
-    /// The address of a new stack slot.
-    pub fn slot(&mut self, name: &str, size: u32) -> ValueId {
-        let slot: SlotId = self.function.slots.push(Slot {
-            name: name.into(),
-            size: size.max(1),
-        });
-        self.function
-            .constant(Op::Slot(slot, 0), dilp_ir::Type::I32)
-    }
-
     pub fn label(&mut self, label: LabelId) -> BlockId {
         *self.labels[label].get_or_insert_with(|| self.function.add_block())
-    }
-
-    /// Ends the current block. The caller says where code goes next.
-    pub fn end(&mut self, end: End) {
-        let block = &mut self.function.blocks[self.block];
-        (block.end, block.end_site) = (end, self.site);
     }
 
     /// Ends the current block, and goes on in one that nothing reaches.
     pub fn abandon(&mut self, end: End) {
         self.end(end);
         self.block = self.function.add_block();
-    }
-
-    pub fn jump(&mut self, to: BlockId, arguments: &[ValueId]) {
-        self.end(End::Jump(Edge::new(to, arguments.to_vec())));
-    }
-
-    /// Falls through into `block`.
-    pub fn enter(&mut self, block: BlockId) {
-        self.jump(block, &[]);
-        self.block = block;
-    }
-
-    pub fn branch(&mut self, condition: ValueId, yes: BlockId, no: BlockId) {
-        let edges = [yes, no].map(|to| Edge::new(to, Vec::new()));
-        self.end(End::Branch {
-            condition,
-            edges,
-            chance: 0.5,
-        });
     }
 
     pub fn read(&mut self, local: LocalId) -> ValueId {
@@ -305,6 +217,16 @@ impl<'a, 'b> Builder<'a, 'b> {
         let value = &mut self.function.values[value];
         if !value.op.is_constant() {
             value.name.get_or_insert_with(|| name.clone());
+        }
+    }
+}
+
+impl Build for Builder<'_, '_> {
+    fn cursor(&mut self) -> Cursor<'_> {
+        Cursor {
+            function: &mut self.function,
+            block: &mut self.block,
+            site: self.site,
         }
     }
 }

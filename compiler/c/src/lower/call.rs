@@ -7,7 +7,7 @@ use crate::advice;
 use crate::library::Intrinsic;
 use crate::tree::{Body, ExprId};
 use crate::types::{Num, Type};
-use dilp_ir::{End, Op, ValueId};
+use dilp_ir::{Build, Emit, End, Op, ValueId};
 
 impl Builder<'_, '_> {
     pub fn call(&mut self, call: ExprId, callee: ExprId, arguments: &[ExprId]) -> ValueId {
@@ -31,22 +31,7 @@ impl Builder<'_, '_> {
                 .map(|&argument| program.exprs[argument].ty)
                 .collect(),
         };
-        let mismatch = arguments
-            .iter()
-            .zip(&fixed)
-            .any(|(&given, &wanted)| !program.exprs[given].ty.converts_to(wanted));
-        if arguments.len() < fixed.len() {
-            self.lowering.error(
-                at,
-                advice::argument_count("the function", fixed.len(), arguments.len()),
-            );
-        } else if mismatch
-            || (expected.is_aggregate() || signature.result.is_aggregate())
-                && !signature.result.converts_to(expected)
-        {
-            self.lowering
-                .error(at, "this call does not match the function's definition");
-        }
+        self.check_call(call, arguments, &fixed, signature.result);
 
         let pointer = function.is_none().then(|| self.value(callee));
         // Last first, as gcc does on x86, so that programs that depend on the order print the same.
@@ -79,21 +64,39 @@ impl Builder<'_, '_> {
             Some((_, &Body::Intrinsic(intrinsic))) => self.intrinsic(intrinsic, &values, returns),
             Some((function, _)) => {
                 let op = Op::Call(self.lowering.function(function));
-                Some(self.emit(op, &values, returns))
+                Some(self.append(op, &values, returns))
             }
-            None => Some(self.emit(Op::CallIndirect, &values, returns)),
+            None => Some(self.append(Op::CallIndirect, &values, returns)),
         };
         if function.is_some_and(|function| program.functions[function].never_returns) {
             self.abandon(End::Unreachable);
         }
         match (result.zip(signature.result.scalar()), expected.scalar()) {
             (Some((result, from)), Some(to)) => self.convert(result, from, to),
-            _ => result_address.unwrap_or_else(|| self.constant(0, register(expected))),
+            _ => result_address.unwrap_or_else(|| self.number(0, register(expected))),
+        }
+    }
+
+    /// Reports a call that does not fit a definition with these `fixed` parameters and `result`.
+    fn check_call(&mut self, call: ExprId, arguments: &[ExprId], fixed: &[Type], result: Type) {
+        let exprs = &self.program.exprs;
+        let (at, expected) = (exprs[call].at, exprs[call].ty);
+        let mut pairs = arguments.iter().zip(fixed);
+        if arguments.len() < fixed.len() {
+            self.lowering.error(
+                at,
+                advice::argument_count("the function", fixed.len(), arguments.len()),
+            );
+        } else if pairs.any(|(&given, &wanted)| !exprs[given].ty.converts_to(wanted))
+            || (expected.is_aggregate() || result.is_aggregate()) && !result.converts_to(expected)
+        {
+            self.lowering
+                .error(at, "this call does not match the function's definition");
         }
     }
 
     fn temporary(&mut self, ty: Type) -> ValueId {
-        self.slot("temporary", self.program.types.size(ty).unwrap_or(0))
+        self.new_slot("temporary", self.program.types.size(ty).unwrap_or(0))
     }
 
     fn argument(&mut self, argument: ExprId) -> ValueId {
@@ -110,7 +113,7 @@ impl Builder<'_, '_> {
         if values.is_empty() {
             return self.function.int(0);
         }
-        let slots = self.slot("arguments", 8 * values.len() as u32);
+        let slots = self.new_slot("arguments", 8 * values.len() as u32);
         for ((&value, &argument), offset) in values.iter().zip(arguments).zip((0..).step_by(8)) {
             let ty = self.num(argument).into();
             self.store_in(&Memory::at(slots, ty).part(offset, ty), value);
@@ -134,7 +137,7 @@ impl Builder<'_, '_> {
                 return Some(self.variadic_slots.unwrap_or_else(|| self.function.int(0)));
             }
         };
-        let result = self.emit(op, arguments, returns);
+        let result = self.append(op, arguments, returns);
         returns.map(|_| result)
     }
 }

@@ -5,7 +5,7 @@ use crate::fold::{self, Operation};
 use crate::lex::Kind;
 use crate::tree::{ExprId, ExprKind, Update};
 use crate::types::Num;
-use dilp_ir::{Binary, BlockId, Compare, Op, Origin, Type, Unary, ValueId};
+use dilp_ir::{Binary, BlockId, Build, Compare, Emit, Op, Origin, Type, Unary, ValueId};
 
 impl Builder<'_, '_> {
     pub fn num(&self, expr: ExprId) -> Num {
@@ -20,7 +20,7 @@ impl Builder<'_, '_> {
     pub fn value(&mut self, id: ExprId) -> ValueId {
         let expr = &self.program.exprs[id];
         match &expr.kind {
-            &ExprKind::Constant(bits) => self.constant(bits, register(expr.ty)),
+            &ExprKind::Constant(bits) => self.number(bits, register(expr.ty)),
             ExprKind::Local(_)
             | ExprKind::Object(_)
             | ExprKind::Function(_)
@@ -41,7 +41,7 @@ impl Builder<'_, '_> {
             &ExprKind::Negate(operand) => {
                 let (value, ty) = (self.value(operand), register(expr.ty));
                 self.at(expr.at);
-                let zero = self.constant(0, ty);
+                let zero = self.number(0, ty);
                 if ty.is_float() {
                     self.unary(Unary::Neg, value, ty)
                 } else {
@@ -100,7 +100,7 @@ impl Builder<'_, '_> {
         if !self.lowering.plan.hides_literals || self.function.origin != Origin::User {
             return value;
         }
-        let hidden = self.emit(Op::Opaque, &[value], Some(self.function.ty(value)));
+        let hidden = self.append(Op::Opaque, &[value], Some(self.function.ty(value)));
         self.function.values[hidden].name = self.function.values[value].name.clone();
         hidden
     }
@@ -264,8 +264,8 @@ impl Builder<'_, '_> {
             _ if fits => value,
             Num::Char | Num::SChar => self.unary(Unary::Extend8, value, ty),
             Num::Short => self.unary(Unary::Extend16, value, ty),
-            Num::UChar => self.with_constant(Binary::And, value, 0xff),
-            Num::UShort => self.with_constant(Binary::And, value, 0xffff),
+            Num::UChar => self.immediate(Binary::And, value, 0xff),
+            Num::UShort => self.immediate(Binary::And, value, 0xffff),
             _ => value,
         }
     }
@@ -273,22 +273,22 @@ impl Builder<'_, '_> {
     /// A number with its top bit set is halved first, keeping the lost bit so that it rounds alike.
     fn unsigned_to_float(&mut self, value: ValueId, ty: Type) -> ValueId {
         let small = self.resize(value, ty);
-        let half = self.with_constant(Binary::ShiftRightUnsigned, value, 1);
-        let lost = self.with_constant(Binary::And, value, 1);
+        let half = self.immediate(Binary::ShiftRightUnsigned, value, 1);
+        let lost = self.immediate(Binary::And, value, 1);
         let half = self.binary(Binary::Or, half, lost);
         let half = self.resize(half, ty);
         let large = self.binary(Binary::Add, half, half);
         let is_large = self.compare_with(Compare::Lt, value, 0);
-        self.emit(Op::Select, &[is_large, large, small], Some(ty))
+        self.select(is_large, large, small)
     }
 
     fn float_to_unsigned(&mut self, value: ValueId, from: Num) -> ValueId {
         let top_bit = fold::convert(i64::MIN, Num::ULongLong, from);
         let small = self.resize(value, Type::I64);
-        let rest = self.with_constant(Binary::Sub, value, top_bit);
+        let rest = self.immediate(Binary::Sub, value, top_bit);
         let rest = self.resize(rest, Type::I64);
-        let large = self.with_constant(Binary::Xor, rest, i64::MIN);
+        let large = self.immediate(Binary::Xor, rest, i64::MIN);
         let is_small = self.compare_with(Compare::Lt, value, top_bit);
-        self.emit(Op::Select, &[is_small, small, large], Some(Type::I64))
+        self.select(is_small, small, large)
     }
 }

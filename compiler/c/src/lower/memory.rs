@@ -4,7 +4,7 @@ use super::builder::{Builder, register};
 use crate::lex::{self, Kind};
 use crate::tree::{ExprId, ExprKind, Extent, LocalId, Part, Target};
 use crate::types::{BitField, Length, Num, Type, Types};
-use dilp_ir::{Access, Binary, Compare, Edge, End, Name, Op, Unary, ValueId};
+use dilp_ir::{Access, Binary, Build, Compare, Edge, Emit, End, Name, Op, Unary, ValueId};
 
 /// An aggregate of more scalars than this is copied or cleared by a loop.
 const UNROLLED: usize = 40;
@@ -141,7 +141,7 @@ impl Builder<'_, '_> {
             Some(size) => match self.addresses.get(&local) {
                 Some(&address) => address,
                 None => {
-                    let address = self.slot(&source.name, size);
+                    let address = self.new_slot(&source.name, size);
                     self.addresses.insert(local, address);
                     address
                 }
@@ -232,7 +232,8 @@ impl Builder<'_, '_> {
         let op = match self.function.values[memory.base].op {
             Op::Address(symbol, offset) => Op::Address(symbol, offset.wrapping_add(memory.offset)),
             Op::Slot(slot, offset) => Op::Slot(slot, offset.wrapping_add(memory.offset)),
-            _ => return self.with_constant(Binary::Add, memory.base, memory.offset.into()),
+            _ if memory.offset == 0 => return memory.base,
+            _ => return self.immediate(Binary::Add, memory.base, memory.offset.into()),
         };
         self.function.constant(op, dilp_ir::Type::I32)
     }
@@ -267,14 +268,14 @@ impl Builder<'_, '_> {
     fn load_raw(&mut self, memory: &Memory) -> ValueId {
         if memory.packed {
             let ty = unsigned(memory.packed_bytes()).register();
-            let mut raw = self.constant(0, ty);
+            let mut raw = self.number(0, ty);
             for index in 0..memory.packed_bytes() {
                 let byte = self.load_raw(&Memory {
                     packed: false,
                     ..memory.part(index, Num::UChar.into())
                 });
                 let byte = self.resize(byte, ty);
-                let byte = self.with_constant(Binary::ShiftLeft, byte, (8 * index).into());
+                let byte = self.immediate(Binary::ShiftLeft, byte, (8 * index).into());
                 raw = self.binary(Binary::Or, raw, byte);
             }
             return raw;
@@ -284,7 +285,7 @@ impl Builder<'_, '_> {
             signed: num.bytes() < 4 && num.is_signed(),
             ..memory.access()
         };
-        let value = self.emit(Op::Load(access), &[memory.base], Some(num.register()));
+        let value = self.append(Op::Load(access), &[memory.base], Some(num.register()));
         self.function.values[value].name = memory.name.clone();
         value
     }
@@ -292,7 +293,7 @@ impl Builder<'_, '_> {
     fn store_raw(&mut self, memory: &Memory, raw: ValueId) {
         if memory.packed {
             for index in 0..memory.packed_bytes() {
-                let byte = self.with_constant(Binary::ShiftRightUnsigned, raw, (8 * index).into());
+                let byte = self.immediate(Binary::ShiftRightUnsigned, raw, (8 * index).into());
                 let byte = self.resize(byte, dilp_ir::Type::I32);
                 self.store_raw(
                     &Memory {
@@ -304,19 +305,19 @@ impl Builder<'_, '_> {
             }
             return;
         }
-        let store = self.emit(Op::Store(memory.access()), &[memory.base, raw], None);
+        let store = self.append(Op::Store(memory.access()), &[memory.base, raw], None);
         self.function.values[store].name = memory.name.clone();
     }
 
     fn extract(&mut self, raw: ValueId, bits: BitField, num: Num) -> ValueId {
         let spare = i64::from(8 * self.function.ty(raw).bytes() - bits.width);
-        let value = self.with_constant(Binary::ShiftLeft, raw, spare - i64::from(bits.shift));
+        let value = self.immediate(Binary::ShiftLeft, raw, spare - i64::from(bits.shift));
         let shift = if num.is_signed() {
             Binary::ShiftRight
         } else {
             Binary::ShiftRightUnsigned
         };
-        let value = self.with_constant(shift, value, spare);
+        let value = self.immediate(shift, value, spare);
         match self.function.ty(value) {
             dilp_ir::Type::I32 if !num.is_signed() => {
                 self.convert(value, Num::UInt, num.promoted())
@@ -355,10 +356,10 @@ impl Builder<'_, '_> {
         };
         let mask = (u64::MAX >> (64 - bits.width) << bits.shift) as i64;
         let old = self.load_raw(memory);
-        let kept = self.with_constant(Binary::And, old, !mask);
+        let kept = self.immediate(Binary::And, old, !mask);
         let field = self.resize(value, self.function.ty(old));
-        let field = self.with_constant(Binary::ShiftLeft, field, bits.shift.into());
-        let field = self.with_constant(Binary::And, field, mask);
+        let field = self.immediate(Binary::ShiftLeft, field, bits.shift.into());
+        let field = self.immediate(Binary::And, field, mask);
         let new = self.binary(Binary::Or, kept, field);
         self.store_raw(memory, new);
         self.extract(field, bits, num)
@@ -389,7 +390,7 @@ impl Builder<'_, '_> {
         self.block = body;
         let offset = self.function.add_param(body, dilp_ir::Type::I32);
         visit(self, Some(offset), 0, unit);
-        let next = self.with_constant(Binary::Add, offset, unit.bytes().into());
+        let next = self.immediate(Binary::Add, offset, unit.bytes().into());
         let condition = self.compare_with(Compare::Lt, next, size.into());
         let edges = [Edge::new(body, vec![next]), Edge::new(exit, Vec::new())];
         self.end(End::Branch {
@@ -443,7 +444,7 @@ impl Builder<'_, '_> {
                 {
                     let (target, zero) = (
                         builder.piece(&whole, running, offset, num),
-                        builder.constant(0, register(num.into())),
+                        builder.number(0, register(num.into())),
                     );
                     builder.store_raw(&target, zero);
                 }

@@ -3,7 +3,7 @@
 use super::builder::{Builder, register};
 use super::memory::Memory;
 use crate::tree::{Allocation, Definition, ExprId, LocalId, Loop, Part, Stmt};
-use dilp_ir::{Edge, End, Op, Type, ValueId};
+use dilp_ir::{Build, Edge, Emit, End, Op, Type, ValueId};
 
 impl Builder<'_, '_> {
     pub fn body(&mut self, definition: &Definition, parameters: &[ValueId]) {
@@ -20,7 +20,7 @@ impl Builder<'_, '_> {
         }
         self.stack_base = definition
             .cuts_stack
-            .then(|| self.emit(Op::StackSave, &[], Some(Type::I32)));
+            .then(|| self.emit(Op::StackSave, &[], Type::I32));
         self.statements(&definition.statements);
     }
 
@@ -47,7 +47,7 @@ impl Builder<'_, '_> {
             } => self.switch(*value, cases, *otherwise),
             Stmt::Label(label) => {
                 let block = self.label(*label);
-                self.enter(block);
+                self.enter(block, &[]);
             }
             Stmt::Goto(label, at) => {
                 self.at(*at);
@@ -70,7 +70,7 @@ impl Builder<'_, '_> {
         let result = self
             .function
             .returns
-            .map(|ty| value.unwrap_or_else(|| self.constant(0, ty)));
+            .map(|ty| value.unwrap_or_else(|| self.number(0, ty)));
         self.abandon(End::Return(result));
     }
 
@@ -92,7 +92,7 @@ impl Builder<'_, '_> {
         }
         if let Some(otherwise) = otherwise {
             self.statement(otherwise);
-            self.enter(join);
+            self.enter(join, &[]);
         }
     }
 
@@ -103,7 +103,7 @@ impl Builder<'_, '_> {
             self.label(repeated.exit),
         );
         self.at(repeated.at);
-        self.enter(header);
+        self.enter(header, &[]);
         if let Some(test) = repeated.test.filter(|_| repeated.tests_first) {
             let body = self.function.add_block();
             self.test(test, body, exit);
@@ -111,7 +111,7 @@ impl Builder<'_, '_> {
         }
         self.statement(&repeated.body);
         self.at(repeated.at);
-        self.enter(next);
+        self.enter(next, &[]);
         if let Some(step) = repeated.step {
             self.effect(step);
         }
@@ -133,7 +133,7 @@ impl Builder<'_, '_> {
             (Some(_), None) => {}
             // Zero, so that no value seems to be carried around a loop in it.
             (_, None | Some([])) => {
-                let zero = self.constant(0, register(source.ty));
+                let zero = self.number(0, register(source.ty));
                 self.store(&place, zero);
                 self.unset.extend(parts.is_none().then_some(local));
             }
@@ -159,11 +159,11 @@ impl Builder<'_, '_> {
             let top = allocation
                 .previous_top
                 .map_or(base, |previous| self.read(previous));
-            self.emit(Op::StackRestore, &[top], None);
+            self.append(Op::StackRestore, &[top], None);
         }
-        let address = self.emit(Op::StackAllocate, &[bytes], Some(Type::I32));
+        let address = self.emit(Op::StackAllocate, &[bytes], Type::I32);
         self.write(allocation.array, address);
-        let top = self.emit(Op::StackSave, &[], Some(Type::I32));
+        let top = self.emit(Op::StackSave, &[], Type::I32);
         self.write(allocation.top, top);
     }
 }

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use crate::tree::{Case, ExprId, LabelId};
 use crate::types::Num;
-use dilp_ir::{Binary, BlockId, Compare, Edge, End, Type, ValueId};
+use dilp_ir::{Binary, BlockId, Build, Compare, Edge, Emit, End, Type, ValueId};
 
 /// Fewer cases than this are quicker to test one by one.
 const TABLE_CASES: usize = 5;
@@ -74,7 +74,7 @@ impl Builder<'_, '_> {
 
     /// How far `value` is above `low`, and whether it lies from there to `high`.
     fn within(&mut self, value: ValueId, low: i64, high: i64) -> (ValueId, ValueId) {
-        let distance = self.with_constant(Binary::Sub, value, low);
+        let distance = self.immediate(Binary::Sub, value, low);
         (
             distance,
             self.compare_with(Compare::LeUnsigned, distance, high.wrapping_sub(low)),
