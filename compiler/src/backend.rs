@@ -14,7 +14,7 @@ use crate::strategy::{self, Pipelines};
 use crate::{registers, team};
 use cranelift_entity::{EntitySet, PrimaryMap};
 use dilp_ir::{Affine, BlockId, Flow, FuncId, Module, Name, Op, Origin, PointsTo, Role, Team};
-use dilp_machine::{Mesh, Program};
+use dilp_machine::{Mesh, Order, Program};
 use std::collections::BTreeSet;
 
 /// The most blocks that are recorded.
@@ -161,7 +161,7 @@ fn rank_blocks(records: &mut Records, options: &Options) {
     let work = |block: &BlockRecord| block.count * block.nodes.len() as f64;
     let split =
         |block: &BlockRecord| options.force_split && block.region.is_some() && work(block) > 0.0;
-    records.blocks.sort_by(|one, other| {
+    records.blocks.order_by(|one, other| {
         other
             .in_focus
             .cmp(&one.in_focus)

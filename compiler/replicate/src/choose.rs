@@ -7,6 +7,7 @@ use crate::guards::{Guard, Placer};
 use crate::runtime::Routine;
 use crate::survey::Survey;
 use dilp_ir::{Binary, Module, ObjectId, Team};
+use dilp_machine::Order;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Each loop takes two bits of a 64-bit word.
@@ -235,7 +236,7 @@ impl<'a> Chooser<'a> {
                 .map_or(&mut loops, |parent| &mut inside[parent])
                 .extend(best);
         }
-        loops.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
+        loops.order_by(|a, b| gain(b).total_cmp(&gain(a)));
         loops.truncate(MOST_LOOPS);
         let any_gains =
             !self.options.by_estimate || loops.first().is_some_and(|&it| gain(it) > 0.0);

@@ -4,6 +4,7 @@ use crate::candidate::{Candidate, Usage, Use};
 use crate::runtime::layout::{ArrayField, Field, Flag, PlanField, UseField};
 use crate::survey::Survey;
 use dilp_ir::{Global, GlobalId, Home, Module, Object, ObjectId, Pointer, Symbol, Team};
+use dilp_machine::Order;
 use std::collections::BTreeMap;
 
 /// Where there is room, a mirror is this much larger than its array: an array of unknown size may
@@ -67,7 +68,7 @@ impl Image {
     }
 
     fn finish(mut self, module: &mut Module) -> GlobalId {
-        self.0.pointers.sort_by_key(|pointer| pointer.offset);
+        self.0.pointers.order_by_key(|pointer| pointer.offset);
         module.globals.push(self.0)
     }
 }

@@ -5,6 +5,7 @@ use crate::candidate::{Analysis, Candidate, Guesses, cycles};
 use crate::report::Obstacle;
 use crate::{Options, extremes};
 use dilp_ir::{Affine, Flow, FuncId, LoopId, Module, PointsTo, Role, SiteId};
+use dilp_machine::Order;
 use std::collections::BTreeMap;
 
 /// How many loops are looked at, hottest first, which keeps the pass linear.
@@ -54,9 +55,9 @@ impl Survey {
                 );
             }
         }
-        hot.sort_by(|a, b| b.2.total_cmp(&a.2).then(b.1.cmp(&a.1)));
+        hot.order_by(|a, b| b.2.total_cmp(&a.2).then(b.1.cmp(&a.1)));
         hot.truncate(MOST_LOOPS);
-        hot.sort_by_key(|&(id, nest, _)| (id, nest));
+        hot.order_by_key(|&(id, nest, _)| (id, nest));
 
         let mut prospects = Vec::new();
         for loops in hot.chunk_by(|a, b| a.0 == b.0) {

@@ -3,6 +3,7 @@
 use crate::code::{Block, Code, Label};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use dilp_ir::graph::components;
+use dilp_machine::Order;
 
 /// A region starts from a block with at least this share of the focus's work.
 const LEAST_SHARE: f64 = 0.02;
@@ -49,7 +50,7 @@ pub fn find_regions(code: &Code, heat: Heat, taken: &EntitySet<Label>) -> Vec<Ve
     if seeds.is_empty() {
         return Vec::new();
     }
-    seeds.sort_by(hotter);
+    seeds.order_by(hotter);
     let (predecessors, nests) = (code.predecessors(&order), loop_nests(code));
     let mut taken = taken.clone();
     let mut regions = Vec::new();
@@ -79,7 +80,7 @@ pub fn find_regions(code: &Code, heat: Heat, taken: &EntitySet<Label>) -> Vec<Ve
                 }
             }
         }
-        blocks.sort_by(hotter);
+        blocks.order_by(hotter);
         regions.push(blocks);
     }
     regions

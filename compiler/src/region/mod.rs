@@ -24,7 +24,7 @@ use crate::partition::Decision;
 use crate::records::{NodeId, Pace, Shape};
 use crate::schedule::{Hop, Issue, Job, Rules, Schedule};
 use dilp_ir::SiteId;
-use dilp_machine::{Note, Port, SwitchInstr, SwitchOp, TileId};
+use dilp_machine::{Note, Order, Port, SwitchInstr, SwitchOp, TileId};
 
 /// What planning a function's regions needs to know.
 #[derive(Clone, Copy)]
@@ -244,7 +244,7 @@ fn processors<'j>(jobs: impl Iterator<Item = &'j Job>, critical: TileId) -> Vec<
         .copied()
         .chain([critical])
         .collect();
-    tiles.sort_by_key(|&tile| (tile != critical, tile));
+    tiles.order_by_key(|&tile| (tile != critical, tile));
     tiles.dedup();
     tiles
 }

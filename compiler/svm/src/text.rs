@@ -5,6 +5,7 @@ use dilp_c::syntax::{
     Body, Context, Definition, ExprId, ExprKind, Extent, FunctionId, Kind, LocalId, Loop, Program,
     Stmt, spell,
 };
+use dilp_machine::Order;
 use std::collections::BTreeSet;
 
 pub struct Text<'a> {
@@ -39,7 +40,7 @@ impl<'a> Text<'a> {
     pub fn new(parsed: &'a Parsed) -> Self {
         let program = &parsed.program;
         let mut exprs: Vec<ExprId> = program.exprs.keys().collect();
-        exprs.sort_by_key(|&expr| program.exprs[expr].at.first);
+        exprs.order_by_key(|&expr| program.exprs[expr].at.first);
         Text {
             program,
             context: parsed.context(),
@@ -163,7 +164,7 @@ impl<'a> Text<'a> {
                 }
             }
         }
-        found.sort_by_key(|doloop| doloop.at().first);
+        found.order_by_key(|doloop| doloop.at().first);
         found
     }
 }

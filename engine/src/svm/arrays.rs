@@ -4,7 +4,7 @@ use super::{Move, Movement, Place};
 use crate::Build;
 use crate::picture::{Point, Rect, Size};
 use dilp_compiler::high_level::BlockRecord;
-use dilp_machine::{Cycle, TileId};
+use dilp_machine::{Cycle, Order, TileId};
 use dilp_simulator::Pieces;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -64,7 +64,7 @@ pub fn cut_arrays(build: &Build, moves: &[Move]) -> Vec<ArrayCut> {
     let mut sides: Vec<_> = sides
         .filter(|side| !matches!(side.place, Place::Local { .. }))
         .collect();
-    sides.sort_by_key(|side| side.pieces.hull().start);
+    sides.order_by_key(|side| side.pieces.hull().start);
     let mut arrays: Vec<(Range<u32>, Vec<Side>)> = Vec::new();
     for side in sides {
         let extent = extent(build, side);
@@ -77,7 +77,7 @@ pub fn cut_arrays(build: &Build, moves: &[Move]) -> Vec<ArrayCut> {
         }
     }
     let cuts = arrays.into_iter().flat_map(|(range, mut sides)| {
-        sides.sort_by_key(|side| side.moved.transfer.queued);
+        sides.order_by_key(|side| side.moved.transfer.queued);
         let Side {
             moved,
             place,

@@ -2,7 +2,7 @@
 
 use super::{Move, Place};
 use crate::Build;
-use dilp_machine::TileId;
+use dilp_machine::{Order, TileId};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -50,7 +50,7 @@ pub fn local_buffers(build: &Build, moves: &[Move]) -> Vec<Buffer> {
             });
         }
     }
-    touched.sort_by_key(|buffer| (buffer.tile, buffer.bytes.start));
+    touched.order_by_key(|buffer| (buffer.tile, buffer.bytes.start));
     touched.dedup_by(|next, buffer| {
         let overlaps = next.tile == buffer.tile && next.bytes.start < buffer.bytes.end;
         if overlaps {

@@ -5,7 +5,7 @@ mod claims;
 
 pub(crate) use claims::{Access, Claim};
 use dilp_machine::host::{self, BadAddress, NO_HOME, Stop};
-use dilp_machine::{Home, Mesh, TileId};
+use dilp_machine::{Home, Mesh, Order, TileId};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -105,7 +105,7 @@ pub(crate) struct Memory {
 
 impl Memory {
     pub fn new(mesh: Mesh, mut regions: Vec<Region>) -> Memory {
-        regions.sort_by_key(|region| region.range.start);
+        regions.order_by_key(|region| region.range.start);
         let unmapped = Frame {
             page: 0,
             bytes: Rc::new([0; PAGE]),

@@ -1,6 +1,7 @@
 //! The field's words, defined wherever a sentence uses them.
 
 use super::Term;
+use dilp_machine::Order;
 use dilp_simulator::Duty;
 use yew::prelude::*;
 
@@ -116,7 +117,7 @@ fn pieces(text: &str) -> Vec<Piece<'_>> {
         });
         found.extend(first.map(|range| (range, *definition)));
     }
-    found.sort_by_key(|(range, _)| range.start);
+    found.order_by_key(|(range, _)| range.start);
     let (mut pieces, mut done) = (Vec::new(), 0);
     for (range, definition) in found {
         pieces.push(Piece {

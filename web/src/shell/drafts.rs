@@ -6,6 +6,7 @@
 
 use crate::state::{Action, Snapshot, State, Store, use_store};
 use dilp_engine::Request;
+use dilp_machine::Order;
 use gloo::events::EventListener;
 use gloo::utils::window;
 use serde::de::DeserializeOwned;
@@ -70,7 +71,7 @@ impl Draft {
             (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?);
         let keys = keys.filter(|key| key.starts_with(DRAFT_PREFIX));
         let mut drafts: Vec<Draft> = keys.filter_map(|key| read(lasting(), &key)).collect();
-        drafts.sort_by(|one, other| other.saved.total_cmp(&one.saved));
+        drafts.order_by(|one, other| other.saved.total_cmp(&one.saved));
         drafts
     }
 

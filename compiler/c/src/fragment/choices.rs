@@ -6,6 +6,7 @@ use crate::context::{Checked, Context, Problem, Span};
 use crate::{Guess, GuessKind, Options};
 use cranelift_entity::SecondaryMap;
 use dilp_ir::Origin;
+use dilp_machine::Order;
 
 /// The types that a guess can be changed to.
 const FLOATS: &[&str] = &["float", "double", "long double"];
@@ -67,7 +68,7 @@ pub fn choose(
     sketch.infer();
     // Longest last, since that is the likeliest entry.
     let mut items: Vec<&Item> = sketch.items.iter().collect();
-    items.sort_by_key(|item| item.tokens.len());
+    items.order_by_key(|item| item.tokens.len());
     let is_users =
         |id: VariableId| chooser.cx.origin(sketch.variables[id].name.span) == Origin::User;
     let function = |item: &Item| match item.kind {

@@ -4,6 +4,7 @@
 use super::{Analysis, Scope};
 use crate::report::Obstacle;
 use dilp_ir::{BlockId, Factor, LoopId, Object, ObjectId, Polynomial, Symbol, TripCount, ValueId};
+use dilp_machine::Order;
 use std::collections::BTreeMap;
 
 const MOST_USES: usize = 24;
@@ -183,7 +184,7 @@ impl Scope<'_> {
             }
         }
         // Writes come first, so that the plan adopts their deal before another.
-        uses.sort_by_key(|it| !it.is_written());
+        uses.order_by_key(|it| !it.is_written());
         bounder.conditions.sort();
         bounder.conditions.dedup();
         Ok(Footprints {

@@ -3,6 +3,7 @@
 
 use super::{Analysis, Scope};
 use dilp_ir::{Binary, BlockId, Factor, LoopId, Op, Polynomial, Term, Touch, Type, ValueId};
+use dilp_machine::Order;
 use num_integer::gcd;
 use std::ops::Range;
 
@@ -65,7 +66,7 @@ impl Scope<'_> {
                 .filter(|it| flow.dominators.dominates(it.from, block))
                 .map(|it| &it.bytes)
                 .collect();
-            ranges.sort_by_key(|range| range.start);
+            ranges.order_by_key(|range| range.start);
             let extend = |end: i64, range: &&Range<i64>| {
                 if range.start <= end {
                     end.max(range.end)
@@ -151,7 +152,7 @@ impl Scope<'_> {
             }
             from = function.edge(exits[0]).to;
         }
-        sweeps.sort_by_key(|sweep| sweep.slope.abs());
+        sweeps.order_by_key(|sweep| sweep.slope.abs());
         let (mut starts, mut length) = (vec![i64::from(offset.offset())], self.width(store));
         for Sweep { slope, trips, .. } in sweeps {
             if slope == length {

@@ -12,7 +12,7 @@ use crate::region::{Context, Next, Region, Stage, StageHop, Step, processors};
 use crate::route;
 use crate::schedule::{Hop, Issue, Job, Schedule};
 use dilp_ir::SiteId;
-use dilp_machine::TileId;
+use dilp_machine::{Order, TileId};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -219,7 +219,7 @@ impl<'a> Expansion<'a> {
     fn add_slice(&self, slice: u32, stage: &mut Stage) {
         let iteration = |cycle: u32| slice.checked_sub(cycle / self.interval);
         let mut issues: Vec<&Issue> = self.schedule.issues.iter().collect();
-        issues.sort_by_key(|issue| issue.cycle % self.interval);
+        issues.order_by_key(|issue| issue.cycle % self.interval);
         stage.steps.extend(
             issues
                 .into_iter()
@@ -239,7 +239,7 @@ impl<'a> Expansion<'a> {
             .filter(runs)
             .map(in_slice)
             .collect();
-        hops.sort_by_key(|hop| hop.cycle);
+        hops.order_by_key(|hop| hop.cycle);
         stage.hops.extend(
             hops.into_iter()
                 .map(|hop| StageHop::new(hop, &self.job.graph)),

@@ -4,6 +4,7 @@
 use super::Part;
 use crate::fuse::{Fused, Kernel, KernelId, Tap};
 use cranelift_entity::{EntityRef, SecondaryMap};
+use dilp_machine::Order;
 use num_integer::{gcd, lcm};
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -77,7 +78,7 @@ impl Cluster {
             lcm(grain, GRAIN / gcd(GRAIN, kernel.repeats / units))
         });
         let mut taps: Vec<_> = members().flat_map(|(kernel, _)| &kernel.inputs).collect();
-        taps.sort_by_key(|tap| (tap.conduit, Reverse(tap.behind)));
+        taps.order_by_key(|tap| (tap.conduit, Reverse(tap.behind)));
         taps.dedup_by_key(|tap| tap.conduit);
         let (inner, outer): (Vec<&Tap>, Vec<&Tap>) = taps
             .into_iter()
@@ -233,7 +234,7 @@ impl<'a> Balancer<'a> {
                 }
             }));
         }
-        parts.sort_by_key(|part| part.kernel);
+        parts.order_by_key(|part| part.kernel);
         parts
     }
 }

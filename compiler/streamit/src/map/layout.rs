@@ -2,6 +2,7 @@
 
 use super::{Layout, Parcel, Part, Piece, Plan, Positions};
 use crate::fuse::{ConduitId, Fused, Tap};
+use dilp_machine::Order;
 use std::collections::BTreeMap;
 
 /// A reader that is more rounds than this behind keeps all that is written meanwhile, not just its share.
@@ -18,7 +19,7 @@ fn moved(positions: &Positions, by: i64) -> Positions {
 /// In order, with those that touch made one.
 fn merged(mut stretches: Vec<Positions>) -> Vec<Positions> {
     stretches.retain(|stretch| !stretch.is_empty());
-    stretches.sort_by_key(|stretch| stretch.start);
+    stretches.order_by_key(|stretch| stretch.start);
     stretches.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;
         if touches {

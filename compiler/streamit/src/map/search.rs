@@ -4,6 +4,7 @@ use super::fission::{Balancer, CALL_CYCLES, Costs, Cuts, MOVE_CYCLES, deal_whole
 use super::{Parcel, Part, Plan};
 use crate::fuse::Fused;
 use crate::shape::WORD_BYTES;
+use dilp_machine::Order;
 
 /// More tiles are used only where they are estimated to take less than this share of one tile's time.
 const CLEAR_GAIN: f64 = 0.9;
@@ -120,7 +121,7 @@ impl Search<'_> {
     /// The cycles of the rounds before the last stage begins, each of which also spends `moving`.
     fn filling(&self, plan: &Plan, moving: f64) -> f64 {
         let mut parts: Vec<&Part> = plan.parts.iter().collect();
-        parts.sort_by_key(|part| plan.stages[part.kernel]);
+        parts.order_by_key(|part| plan.stages[part.kernel]);
         let (mut parts, mut loads) = (parts.into_iter().peekable(), vec![0.0; plan.layouts.len()]);
         let round = |stage| {
             while let Some(part) = parts.next_if(|part| plan.stages[part.kernel] == stage) {

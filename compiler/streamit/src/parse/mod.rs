@@ -14,6 +14,7 @@ use crate::limits;
 use crate::problem::{Outcome, Problem, Span};
 use crate::tree::{Composite, Event, Expr, FunctionId, Program, StreamId, Type, VarId};
 use dilp_ir::Name;
+use dilp_machine::Order;
 use lexer::{Kind, Token};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -120,7 +121,7 @@ pub fn parse(source: &str) -> Result<Program, Vec<Problem>> {
     let parsed = parser.prelude().and_then(|()| parser.program(source));
     let mut problems = parser.problems;
     problems.extend(parsed.err());
-    problems.sort_by_key(|problem| problem.span.start);
+    problems.order_by_key(|problem| problem.span.start);
     if problems.is_empty() {
         Ok(parser.program)
     } else {

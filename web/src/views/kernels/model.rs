@@ -7,6 +7,7 @@ use crate::worker::{Query, Work};
 use dilp_compiler::coprocessor::LoopKey;
 use dilp_compiler::coprocessor::records::LoopRecord;
 use dilp_engine::grouped;
+use dilp_machine::Order;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,7 +83,7 @@ impl Query for KernelsQuery {
             .filter(|it| it.line > 0 || it.path.is_some())
             .collect();
         let focus = session.build().focus_name();
-        loops.sort_by_key(|it| (Some(&it.function) != focus.as_ref(), it.path.is_none()));
+        loops.order_by_key(|it| (Some(&it.function) != focus.as_ref(), it.path.is_none()));
         let holds = |record: &LoopRecord, line| {
             record.line == line || record.blocks.iter().any(|it| it.lines.contains(&line))
         };
