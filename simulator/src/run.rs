@@ -272,6 +272,8 @@ impl Simulator {
     }
 
     /// Runs until `until`, an event, a processor's halt, or a cycle after which nothing is awake.
+    // On its own, the inner loop keeps more in registers.
+    #[inline(never)]
     fn run_cycles(&mut self, until: Cycle) -> Option<(Unit, Event)> {
         let State {
             now,

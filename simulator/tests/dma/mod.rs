@@ -444,3 +444,26 @@ fn single_steps_and_checkpoints_agree_with_one_whole_run() {
         }
     }
 }
+
+#[test]
+fn pieces_hold_exactly_the_bytes_that_move() {
+    let shapes = (0..4).flat_map(|bytes| {
+        (0..4).flat_map(move |count| {
+            (-5..6).map(move |stride| Pieces::strided(100, bytes, count, stride))
+        })
+    });
+    let other = Pieces::strided(93, 2, 4, 5);
+    let holds = |pieces: Pieces, byte: &u32| pieces.ranges().any(|piece| piece.contains(byte));
+    for pieces in shapes {
+        for window in (85..115).flat_map(|start| [1, 7].map(|length| start..start + length)) {
+            let found: Vec<_> = pieces.parts_in(window.clone()).flatten().collect();
+            assert_eq!(
+                found,
+                Vec::from_iter(window.filter(|byte| holds(pieces, byte))),
+                "{pieces:?}"
+            );
+        }
+        let shared = (80..120).find(|byte| holds(pieces, byte) && holds(other, byte));
+        assert_eq!(pieces.shared_byte(other), shared, "{pieces:?}");
+    }
+}
