@@ -35,6 +35,9 @@ static int svm_processor(void) { return __svm_processor(); }
 static int svm_min(int a, int b) { return a < b ? a : b; }
 static int svm_max(int a, int b) { return a > b ? a : b; }
 
+// Whether a few such numbers could overflow when added.
+static int svm_isHuge(float number) { return __builtin_fabsf(number) > 1 << 28; }
+
 static void __svm_check_processor(int processor) {
     if ((unsigned)processor >= SVM_PROCESSORS) __abort("the mesh has no such processor");
 }

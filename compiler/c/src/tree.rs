@@ -180,6 +180,7 @@ pub struct Loop {
 pub struct InnerName {
     pub name: Symbol,
     pub is_type: bool,
+    pub variable: Option<LocalId>,
 }
 
 /// The values from `low` to `high`. A switch lists its cases in ascending order.
@@ -197,6 +198,8 @@ pub struct Local {
     pub address_taken: bool,
     /// A loop's test or step mentions it.
     pub steers_loop: bool,
+    /// A parameter with the attribute `svm_padded`.
+    pub padded: bool,
     /// The value of a `const` scalar, which may stand in constant expressions.
     pub known: Option<i64>,
 }

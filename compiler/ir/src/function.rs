@@ -35,6 +35,15 @@ pub struct Function {
     constants: FxHashMap<(Op, Type), ValueId>,
 }
 
+/// What is promised of pointer parameters, with a bit for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Promises {
+    /// What it leads to, no other parameter does. Its accesses' group is its number, from 1.
+    pub restricted: u64,
+    /// A load through it cannot fault, even where its branch is not taken.
+    pub padded: u64,
+}
+
 /// What passes may assume of a function, or must leave alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
@@ -42,8 +51,8 @@ pub enum Role {
     Plain,
     /// Never inlined, and never specialised to what its callers pass or store: the focus.
     Separate,
-    /// As `Separate`. What a parameter with its bit set leads to, no other parameter does.
-    Restricted(u64),
+    /// As `Separate`, with `restrict` parameters.
+    Restricted(Promises),
     /// Never inlined; each call gives fresh memory, as large as the product of its arguments.
     Allocate,
     /// Never inlined; frees its first argument, and gives fresh memory with the same contents, as

@@ -5,6 +5,7 @@ use crate::plan::{Plan, plan};
 use crate::survey::{Nest, Refusal, Surveyed, survey};
 use crate::text::{Doloop, Text, holds};
 use crate::watch::{Findings, Sizes};
+use dilp_c::syntax::Kind;
 
 /// What a size is taken to be that the profile did not see: the first of these that gives a plan.
 const LIKELY_SIZES: [i32; 3] = [256, 32, 65_536];
@@ -32,6 +33,7 @@ pub fn choose<'a>(
         let inner_plans = chosen[outside..]
             .iter()
             .filter_map(|it| Some(&it.1.as_ref().ok()?.1));
+        let inner_gain = inner_plans.clone().map(Plan::gain).fold(1.0, f64::max);
         let saved: f64 = inner_plans
             .map(|it| it.sequential_cycles - it.estimate.cycles)
             .sum();
@@ -39,8 +41,11 @@ pub fn choose<'a>(
             best(text, doloop, findings.sizes.get(&number), platform).and_then(|(nest, plan)| {
                 let runs = plan.footprint.symbols.typical(&nest.axes[0].count());
                 let otherwise = (plan.sequential_cycles - runs * saved)
-                    .max(plan.sequential_cycles / f64::from(platform.processors));
-                match saved > 0.0 && otherwise * BETTER < plan.estimate.cycles {
+                    .max(plan.sequential_cycles / inner_gain);
+                match saved > 0.0
+                    && runs < f64::from(2 * platform.processors)
+                    && otherwise * BETTER < plan.estimate.cycles
+                {
                     true => Err(Refusal("the loops inside it gain more on their own".into())),
                     false => Ok((nest, plan)),
                 }
@@ -63,6 +68,13 @@ fn best<'a>(
     if text.program.includes("svm.h") {
         return Err(Refusal(
             "the program includes svm.h, and so lays out local memory itself".into(),
+        ));
+    }
+    if (0..text.end)
+        .any(|token| text.kind(token) == Kind::Name && text.word(token).starts_with("svm_"))
+    {
+        return Err(Refusal(
+            "the program has names that start with `svm_`, as those of svm.h do".into(),
         ));
     }
     let attempt = |margin| {
@@ -96,6 +108,12 @@ fn planned(nest: &Nest, seen: Option<&Sizes>, platform: Platform) -> Surveyed<Pl
                 .extend((!sizes.changing.contains(&capture)).then_some(capture));
         }
     }
+    let iterations: f64 = nest
+        .axes
+        .iter()
+        .map(|axis| symbols.typical(&axis.count()).max(1.0))
+        .product();
+    symbols.iteration_steps = seen.map_or(0.0, |sizes| sizes.steps as f64 / iterations);
     let is_unseen = nest
         .captures
         .iter()

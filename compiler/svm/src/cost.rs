@@ -91,7 +91,10 @@ impl<'a> Sizes<'a> {
             f64::from(self.block.fence),
             self.bytes_from(self.spans.len() - 1, cuts),
         );
-        self.bytes_from(0, cuts) * (1.0 + fence) + row * fence
+        let padding = self.block.padding.iter().flatten().enumerate();
+        let padding = padding
+            .map(|(it, [before, after])| f64::from(before + after) * self.bytes_from(it + 1, cuts));
+        self.bytes_from(0, cuts) * (1.0 + fence) + row * fence + padding.sum::<f64>()
     }
 
     fn trip(&self, cuts: &[Cut], machine: &Machine) -> Trip {

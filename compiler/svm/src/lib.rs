@@ -24,6 +24,9 @@ use survey::{Nest, Refusal};
 use text::{Doloop, Text, holds};
 use watch::Findings;
 
+/// A nest that is guessed to take so many cycles need not be timed to know that it gains.
+const SURELY_GAINS: f64 = 100_000.0;
+
 /// What a user can turn off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -93,7 +96,7 @@ pub fn translate(
                 .iter()
                 .find(|it| it.severity == dilp_c::Severity::Error);
             let why = format!(
-                "it cannot be moved out of its function: {}",
+                "the program cannot be rewritten: {}",
                 error.map_or("", |it| &it.message)
             );
             for record in loops.iter_mut().filter(|it| it.tiling.is_some()) {
@@ -124,7 +127,16 @@ fn profile(parsed: &mut Parsed, input: &[u8], platform: Platform) -> Result<Find
             .any(|outer| holds(outer.0.at(), doloop.at().first));
         nest.is_some_and(|nest| {
             let found = footprint::footprint(nest, &nest.symbols, &[0], false);
-            found.is_ok_and(|it| it.is_proof && (is_inner || it.symbols.guards.is_empty()))
+            let counts = nest
+                .axes
+                .iter()
+                .map(|axis| nest.symbols.typical(&axis.count()));
+            let cycles = counts.product::<f64>() * nest.iteration_cycles(&nest.symbols);
+            let is_timed =
+                cycles > SURELY_GAINS || nest.stretches.iter().all(|it| it.trips.is_some());
+            found.is_ok_and(|it| {
+                it.is_proof && (is_inner || is_timed && it.symbols.guards.is_empty())
+            })
         })
     };
     if text.program.includes("svm.h") || loops.iter().enumerate().all(is_plain) {

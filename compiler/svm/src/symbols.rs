@@ -59,6 +59,8 @@ pub struct Symbols {
     pub seen: SecondaryMap<CaptureId, Option<i32>>,
     /// Those that had one value in every run of the nest.
     pub steady: BTreeSet<CaptureId>,
+    /// The interpreter's steps in an iteration of the nest, or 0.
+    pub iteration_steps: f64,
     /// What stands for the rest.
     pub unseen: i32,
     /// What has been taken not to be negative, and so is checked before the nest runs.
@@ -85,6 +87,7 @@ impl Default for Symbols {
             all: PrimaryMap::new(),
             seen: SecondaryMap::new(),
             steady: BTreeSet::new(),
+            iteration_steps: 0.0,
             unseen: 256,
             guards: BTreeSet::new(),
         }
@@ -164,6 +167,12 @@ impl Symbols {
 
     pub fn is_fixed(&self, form: &Form) -> bool {
         form.factors().all(|id| self.varying(id).is_none())
+    }
+
+    /// Whether all that varies in `form` is the counter of a loop.
+    pub fn counts_only(&self, form: &Form) -> bool {
+        let mut varying = form.factors().filter_map(|id| self.varying(id));
+        varying.all(|it| it.counts || it.holder.is_some())
     }
 
     /// The captures that `form` is worked out from.

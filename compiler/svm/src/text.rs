@@ -132,6 +132,16 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// The name of the function that a token stands in.
+    pub fn function_around(&self, token: usize) -> &'a str {
+        let mut functions = self.program.functions.iter();
+        let around = functions.find(|it| {
+            self.definition(it.0)
+                .is_some_and(|it| holds(extent_of(it), token))
+        });
+        around.map_or("", |(_, function)| &function.name)
+    }
+
     /// The two semicolons of a `for`'s header.
     pub fn semicolons(&self, statement: &Loop) -> [usize; 2] {
         let mut depth = 0;

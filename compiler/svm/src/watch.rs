@@ -3,11 +3,11 @@
 
 use crate::edits::{Edits, written};
 use crate::survey::{CaptureId, Nest};
-use crate::text::{Doloop, Text, holds};
+use crate::text::{Doloop, Text};
 use cranelift_entity::EntityRef;
 use dilp_c::Scrap;
 use dilp_c::syntax::{Extent, Kind, Problem, Span};
-use dilp_ir::{Mark, Module, Name, Op, Role, SiteId, Svm};
+use dilp_ir::{Mark, Module, Name, Op, Origin, Role, SiteId, Svm};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -88,19 +88,22 @@ pub fn marked(text: &Text, loops: &[(Doloop, Option<&Nest>)]) -> Vec<Scrap> {
 fn values(nest: Option<&Nest>, is_local: bool) -> String {
     let captures = nest.iter().flat_map(|nest| &nest.captures);
     let numbers = captures.filter(|(_, it)| it.is_local == is_local && it.ty.is_integer());
-    numbers
+    let marks: String = numbers
         .map(|(id, it)| Event::Value.call(id.index(), &it.text) + ";")
-        .collect()
+        .collect();
+    let pointers = nest.and_then(|nest| nest.pointers(is_local));
+    format!("if ({}) {{ {marks} }}", pointers.as_deref().unwrap_or("1"))
 }
 
 /// Shows where the function's own variables lie; the rest of its frame is not watched.
 fn variables(text: &Text, doloop: Doloop) -> String {
     let body = doloop.statement.body_at;
     let assigned = text.assigned_in(body);
-    let marks = text.mentioned_in(body).into_iter().filter_map(|local| {
+    let inner = doloop.statement.doloop.iter().flatten();
+    let marks = inner.filter_map(|it| it.variable).filter_map(|local| {
         let variable = &text.program.locals[local];
-        let is_outer = !holds(doloop.at(), variable.at.first)
-            && text.word(variable.at.first) == &*variable.name;
+        let is_watched =
+            variable.address_taken || variable.ty.is_aggregate() || assigned.contains(&local);
         let event = match variable.ty.is_array()
             || variable.ty.is_aggregate() && !assigned.contains(&local)
         {
@@ -108,7 +111,7 @@ fn variables(text: &Text, doloop: Doloop) -> String {
             false => Event::Private,
         };
         let name = &variable.name;
-        is_outer.then(|| event.call(format!("&{name}"), format!("sizeof {name}")) + ";")
+        is_watched.then(|| event.call(format!("&{name}"), format!("sizeof {name}")) + ";")
     });
     marks.collect()
 }
@@ -119,11 +122,15 @@ pub struct Findings {
     /// For each loop, in the longest of its runs.
     pub sizes: FxHashMap<usize, Sizes>,
     pub dependence: Option<Dependence>,
+    /// The steps that watching has taken.
+    spent: i64,
 }
 
 #[derive(Clone, Default)]
 pub struct Sizes {
     iterations: u32,
+    /// The interpreter's, in that run.
+    pub steps: i64,
     pub values: Vec<(CaptureId, i32)>,
     /// Those that had another value in some other run.
     pub changing: BTreeSet<CaptureId>,
@@ -153,6 +160,7 @@ pub struct Access {
 struct Run {
     doloop: usize,
     sizes: Sizes,
+    started: i64,
     is_in_body: bool,
     is_abandoned: bool,
     callers_stack: u32,
@@ -167,7 +175,9 @@ pub fn watch(module: &mut Module, input: &[u8]) -> (Findings, Vec<Access>) {
     let accesses = mark_accesses(module);
     let (mut findings, mut runs) = (Findings::default(), Vec::new());
     dilp_ir::watch(module, input, STEPS, &mut |mark| {
-        findings.see(mark, &mut runs)
+        let steps = findings.see(mark, &mut runs);
+        findings.spent += steps;
+        steps
     });
     runs.into_iter().for_each(|run| findings.close(run));
     (findings, accesses)
@@ -217,11 +227,12 @@ fn mark_accesses(module: &mut Module) -> Vec<Access> {
 impl Findings {
     /// Gives the steps that this took; all that are left, once there is a dependence.
     fn see(&mut self, mark: Mark, runs: &mut Vec<Run>) -> i64 {
-        let [event, x, y] = mark.args;
+        let ([event, x, y], steps) = (mark.args, mark.steps as i64 - self.spent);
         let (event, address) = (Event::ALL[event as usize], x as u32);
         match (event, runs.last_mut()) {
             (Event::Enter, _) => runs.push(Run {
                 doloop: x as usize,
+                started: steps,
                 callers_stack: mark.callers_stack,
                 ..Run::default()
             }),
@@ -230,7 +241,9 @@ impl Findings {
             (Event::Begin, Some(run)) => {
                 (run.is_in_body, run.sizes.iterations) = (true, run.sizes.iterations + 1)
             }
-            (Event::End, Some(run)) => run.is_in_body = false,
+            (Event::End, Some(run)) => {
+                (run.is_in_body, run.sizes.steps) = (false, steps - run.started)
+            }
             (Event::Shared | Event::Private, Some(run)) => run
                 .variables
                 .push((address..address + y as u32, matches!(event, Event::Private))),
@@ -259,7 +272,10 @@ impl Findings {
             .changing
             .extend(pairs.filter(|(x, y)| x != y).map(|(x, _)| x.0));
         if run.sizes.iterations > longest.iterations {
-            (longest.iterations, longest.values) = (run.sizes.iterations, run.sizes.values);
+            *longest = Sizes {
+                changing: std::mem::take(&mut longest.changing),
+                ..run.sizes
+            };
         }
     }
 }
@@ -324,7 +340,11 @@ impl Dependence {
             };
             let verb = if touch.writes { "writes" } else { "reads" };
             let told = format!("iteration {} {verb} `{place}`", touch.iteration);
-            (span, format!("{told} at {}:{}", file.name, site.line), told)
+            let place = match site.origin {
+                Origin::Library => format!("in the library's `{}`", site.function),
+                _ => format!("at {}:{}", file.name, site.line),
+            };
+            (span, format!("{told} {place}"), told)
         });
         let message = format!(
             "the iterations of this `doloop` depend on each other: {}, and {}, which is the same memory",

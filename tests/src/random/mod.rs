@@ -189,7 +189,7 @@ fn the_svm_agrees_with_the_interpreter() {
             report
                 .loops
                 .iter()
-                .all(|it| !it.remark.contains("moved out")),
+                .all(|it| !it.remark.contains("rewritten")),
             "{:?}",
             report.loops
         );

@@ -157,6 +157,39 @@ fn the_master_takes_over_when_arrays_overlap_or_a_pointer_leads_nowhere() {
 }
 
 #[test]
+fn a_cast_to_a_larger_element_widens_the_block() {
+    let body = "doloop (int i = 0; i < 4000; i++) { three *to = (three *)w + i; to->z = ((three *)v)[i].y / 3; }";
+    tiled("typedef struct { int x, y, z; } three;", body);
+}
+
+#[test]
+fn members_that_are_only_read_need_not_share_a_block_with_those_that_are_written() {
+    let body = "doloop (int i = 0; i < 200; i++) for (int j = 0; j < 200; j++) p[i].pull += (p[j].at + j) / 3; w[0] = p[7].pull;";
+    assert_eq!(
+        tiled("struct body { int at, pull; } p[200];", body).processors,
+        4
+    );
+}
+
+#[test]
+fn values_that_the_plan_did_not_reckon_with_go_to_the_master() {
+    let functions = "typedef struct { int k; } options;
+        void upto(int limit) { doloop (int i = 0; i < 12000; i++) if (i < limit) w[i] += i / 3; }
+        void from(unsigned low) { doloop (unsigned i = low; i < low + 9000; i++) w[i - low] += i / 3; }
+        void with(options *o, int m) { doloop (int i = 0; i < 120; i++) for (int j = 0; j < m; j++) b[i][j] = j / o->k; }";
+    let body = "options o = {3}; upto(9000); upto(1 << 30); upto(-2147483647 - 1); from(5); from(0x7fffff00); with(&o, 100); with(0, 0);";
+    tiled(functions, body);
+}
+
+#[test]
+fn a_few_long_iterations_are_timed_by_the_profile() {
+    tiled(
+        "",
+        "doloop (int i = 0; i < 4; i++) { unsigned x = i + 99, n = 0; do x = x * 69069 + 1; while (x >> 19 && ++n); w[i] = n; }",
+    );
+}
+
+#[test]
 fn a_loop_that_stays_on_the_master_says_why() {
     for (body, why) in [
         (
@@ -169,7 +202,7 @@ fn a_loop_that_stays_on_the_master_says_why() {
         ),
         (
             "doloop (int i = 0; i < 100; i++) w[v[i]] = i;",
-            "do not each write a part of `w`",
+            "no subscript of `w` keeps apart",
         ),
         (
             "doloop (int i = 0; i < 9000; i++) if (v[i] == 93) break; else w[i] = i / 3;",
@@ -184,6 +217,10 @@ fn a_loop_that_stays_on_the_master_says_why() {
             "cannot be followed",
         ),
         (
+            "struct open *p = (void *)v; doloop (int i = 0; i < 9000; i++) w[i] = p[0].more[i];",
+            "may be longer",
+        ),
+        (
             "doloop (int i = 1; i < 9000; i *= 2) w[i] = 1;",
             "steps evenly",
         ),
@@ -192,7 +229,7 @@ fn a_loop_that_stays_on_the_master_says_why() {
             "do not fit",
         ),
     ] {
-        let record = compiled("", body);
+        let record = compiled("struct open { int n, more[]; };", body);
         assert!(
             record.tiling.is_none() && record.line == 3 && record.remark.contains(why),
             "{record:?}"
@@ -227,6 +264,11 @@ fn dependent_iterations_are_an_error_that_names_both_accesses() {
             "int sum = 0; doloop (int i = 0; i < 99; i++) sum += v[i]; w[0] = sum;",
             "writes `sum`",
             "reads `sum`",
+        ),
+        (
+            "int own[9] = {1}, *p = own; doloop (int i = 1; i < 9; i++) p[i] = p[i - 1];",
+            "writes `p[i]`",
+            "reads `p[i - 1]`",
         ),
         ("shift(w + 1, w);", "writes `to[", "reads `from["),
     ] {
@@ -270,7 +312,7 @@ fn the_body_means_the_same_in_its_new_function() {
         doloop (int i = 0; i < high; i++) doloop (int j = 0; j < WIDE; j++) {
             int spare[WIDE / 50] = {i0, step};
             t = twice(a[i][j]) + gain + set.taps[j & 3] * set.job;
-            b[i][j] = t / 3 + bias + spare[j & 1] + sizeof a[0] / sizeof a[0][0] + high;
+            b[i][j] = t / 3 + bias + spare[j & 1] + sizeof a[0] / sizeof a[0][0] + high + __func__[0];
         }";
     tiled(functions, body);
 }

@@ -8,12 +8,12 @@ mod statement;
 mod switch;
 
 use crate::context::{Checked, Context, Problem};
-use crate::tree::{Body, Extent, FunctionId, ObjectId, ObjectState, Program, Target};
+use crate::tree::{Body, Extent, FunctionId, Local, ObjectId, ObjectState, Program, Target};
 use crate::{advice, limits};
 use builder::Builder;
 use cranelift_entity::SecondaryMap;
 use dilp_ir::{
-    FuncId, Global, GlobalId, Module, Name, Origin, Pointer, Role, Site, SiteId, Symbol,
+    FuncId, Global, GlobalId, Module, Name, Origin, Pointer, Promises, Role, Site, SiteId, Symbol,
 };
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -167,18 +167,26 @@ impl Lowering<'_> {
         Ok(size)
     }
 
-    /// A bit for each `restrict` parameter, if there is one and it is worth more than inlining:
+    /// What the parameters promise, if one is `restrict` and that is worth more than inlining:
     /// nothing else tells blocks of local memory apart.
-    fn restricted(&self, id: FunctionId) -> Option<u64> {
+    fn restricted(&self, id: FunctionId) -> Option<Promises> {
         let program = self.program;
         let Body::Defined(definition) = &program.functions[id].body else {
             return None;
         };
         let first = u32::from(program.signature(id).result.is_aggregate());
         let parameters = (first..u64::BITS).zip(&definition.parameters);
-        let restricted = parameters.filter(|&(_, &it)| program.locals[it].ty.qualifiers.restrict);
-        let bits = restricted.map(|(index, _)| 1 << index).sum();
-        (bits != 0 && program.includes("svm.h")).then_some(bits)
+        let bits = |has: fn(&Local) -> bool| {
+            let chosen = parameters
+                .clone()
+                .filter(|&(_, &it)| has(&program.locals[it]));
+            chosen.map(|(index, _)| 1 << index).sum()
+        };
+        let promises = Promises {
+            restricted: bits(|it| it.ty.qualifiers.restrict),
+            padded: bits(|it| it.padded),
+        };
+        (promises.restricted != 0 && program.includes("svm.h")).then_some(promises)
     }
 
     /// Gives the object's size.

@@ -245,10 +245,12 @@ impl Parser<'_> {
         if ty.is_void() {
             return Err(self.error(declared.at, "a parameter cannot be `void`"));
         }
-        match declared.name {
-            Some(name) => self.new_local(name, ty, declared.at),
-            None => Ok(self.hidden_local("", ty, declared.at)),
-        }
+        let local = match declared.name {
+            Some(name) => self.new_local(name, ty, declared.at)?,
+            None => self.hidden_local("", ty, declared.at),
+        };
+        self.program.locals[local].padded = declared.attributes.padded;
+        Ok(local)
     }
 
     /// The pointer that stands for an array or a function; any other type as it is.
@@ -269,6 +271,7 @@ impl Parser<'_> {
             at,
             address_taken: false,
             steers_loop: false,
+            padded: false,
             known: None,
         })
     }

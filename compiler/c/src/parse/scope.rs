@@ -122,12 +122,17 @@ impl Scopes {
                     self.names.get(name).map(|it| it.meaning),
                     Some(Meaning::Typedef(_))
                 ),
+                variable: match self.names.get(name).map(|it| it.meaning) {
+                    Some(Meaning::Local(local)) => Some(local),
+                    _ => None,
+                },
             });
         let tags = self.tags.levels.iter().skip(2).flatten();
         names
             .chain(tags.map(|&name| InnerName {
                 name,
                 is_type: true,
+                variable: None,
             }))
             .collect()
     }

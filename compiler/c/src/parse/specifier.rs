@@ -21,6 +21,7 @@ pub struct Attributes {
     pub packed: bool,
     pub alignment: u32,
     pub never_returns: bool,
+    pub padded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -209,6 +210,7 @@ impl Parser<'_> {
         let word = self.take();
         match self.cx.text(word).trim_matches('_') {
             "packed" => attributes.packed = true,
+            "svm_padded" => attributes.padded = true,
             "noreturn" => attributes.never_returns = true,
             "aligned" if self.kind() == Kind::LeftParen => {
                 attributes.alignment = self.nested(Self::alignment)?

@@ -8,6 +8,8 @@ use dilp_machine::host::Memory;
 /// What a [`Svm::Mark`] shows.
 pub struct Mark {
     pub args: [i32; 3],
+    /// Of the budget, so far.
+    pub steps: u64,
     /// The stack of the calls that led to this one starts here, and ends below all static data.
     pub callers_stack: u32,
 }
@@ -45,6 +47,7 @@ impl Interpreter<'_> {
             Svm::Mark => {
                 let mark = Mark {
                     args: [0, 1, 2].map(arg),
+                    steps: self.steps(),
                     callers_stack: stack,
                 };
                 self.fuel -= self.watcher.as_mut().map_or(0, |watcher| watcher(mark));

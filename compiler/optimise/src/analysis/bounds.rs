@@ -1,7 +1,7 @@
 //! Finds the conditional accesses that stay inside their object in every iteration of their loops.
 
 use crate::analysis::alias::{Aliases, Place};
-use dilp_ir::{Affine, Factor, Flow, Function, ValueId};
+use dilp_ir::{Affine, Factor, Flow, Function, Op, Role, ValueId};
 use rustc_hash::FxHashSet;
 
 pub fn accesses_in_bounds(
@@ -18,17 +18,25 @@ pub fn accesses_in_bounds(
     let insts = function.insts_in(&blocks).map(|(_, inst)| inst);
     insts
         .filter(|&inst| {
-            aliases.place(function, inst).is_some_and(|place| {
-                let is_safe = |offset| aliases.cannot_fault(function, Place::at(offset, place));
-                is_safe(0)
-                    && extremes(
-                        affine.get_or_insert_with(|| Affine::new(function, flow)),
-                        inst,
-                    )
-                    .is_some_and(|ends| ends.into_iter().all(is_safe))
-            })
+            is_padded(function, inst)
+                || aliases.place(function, inst).is_some_and(|place| {
+                    let is_safe = |offset| aliases.cannot_fault(function, Place::at(offset, place));
+                    is_safe(0)
+                        && extremes(
+                            affine.get_or_insert_with(|| Affine::new(function, flow)),
+                            inst,
+                        )
+                        .is_some_and(|ends| ends.into_iter().all(is_safe))
+                })
         })
         .collect()
+}
+
+fn is_padded(function: &Function, inst: ValueId) -> bool {
+    let (Role::Restricted(promises), Op::Load(access)) = (function.role, function.op(inst)) else {
+        return false;
+    };
+    access.group > 0 && promises.padded >> (access.group - 1) & 1 == 1
 }
 
 /// The least and greatest offset from its object at which the access may start.

@@ -10,7 +10,9 @@ pub fn run(module: &mut Module) {
         match function.role {
             // A team's or a kernel's groups may rest on more than points-to analysis shows.
             Role::Team(_) | Role::Kernel => {}
-            Role::Restricted(params) => super::restrict::number_groups(function, params),
+            Role::Restricted(promises) => {
+                super::restrict::number_groups(function, promises.restricted)
+            }
             _ => number_groups(function, id, &points_to),
         }
     }

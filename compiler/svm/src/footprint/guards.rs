@@ -27,7 +27,7 @@ impl Finder<'_> {
         if block.is_written && !(0..self.cuts.len()).all(|cut| self.parts(block, cut)) {
             return self.refuse(
                 capture,
-                "its iterations do not each write a part of ARRAY of their own",
+                "no subscript of ARRAY keeps apart the blocks that its iterations would write back",
             );
         }
         Ok(())

@@ -2,6 +2,8 @@
 
 mod flat;
 mod guards;
+mod merge;
+mod padding;
 mod span;
 
 pub use flat::Flat;
@@ -30,6 +32,8 @@ pub struct Block {
     pub fence: u32,
     /// Whether the fence is needed to make that a fault, and not just to be safe.
     pub leaves_row: bool,
+    /// If reads that a branch guards are safe without it: the room that takes, in each dimension.
+    pub padding: Option<Vec<[i32; 2]>>,
 }
 
 pub struct Footprint {
@@ -83,6 +87,7 @@ pub fn footprint(
     for block in blocks.iter_mut() {
         finder.check(block)?;
         block.is_fetched = !finder.is_overwritten(block);
+        block.padding = finder.padding(block);
     }
     let (unsure, suspects) = (finder.unsure(&blocks), finder.suspects(&blocks));
     Ok(Footprint {
@@ -161,18 +166,9 @@ impl Finder<'_> {
                 );
             }
         }
-        let mut settled: Vec<Block> = Vec::new();
-        while let Some(block) = blocks.pop() {
-            let merged =
-                (0..settled.len()).find_map(|it| Some((it, self.merger(&settled[it], &block)?)));
-            match merged {
-                Some((index, merged)) => {
-                    settled.remove(index);
-                    blocks.push(merged);
-                }
-                None => settled.insert(0, block),
-            }
-        }
+        // Reads join a written block one by one, before they are gathered into larger ones.
+        let blocks = self.merged(blocks, Self::with_written);
+        let settled = self.merged(blocks, Self::with_read);
         let is_written = settled.iter().any(|block| block.is_written);
         self.is_proof &= shape.is_variable && (settled.len() == 1 || !is_written);
         Ok(settled)
@@ -210,6 +206,7 @@ impl Finder<'_> {
                             .clamp(1, WIDEST_FENCE)
                     }),
                     leaves_row: beyond > Some(0),
+                    padding: None,
                 };
                 whole = Some(whole.map_or(block.clone(), |whole| self.merge(&whole, &block)));
             }
@@ -257,61 +254,6 @@ impl Finder<'_> {
             .mentions
             .iter()
             .any(|&it| self.nest.mentions[it].keeps_shape)
-    }
-
-    /// The two as one block, if that is needed or saves room.
-    fn merger(&mut self, one: &Block, other: &Block) -> Option<Block> {
-        let merged = self.merge(one, other);
-        let size = |block: &Block| -> f64 {
-            let widths = block
-                .spans
-                .iter()
-                .map(|span| span.likely_width(&self.symbols));
-            widths.product()
-        };
-        let (written, read) = if one.is_written {
-            (one, other)
-        } else {
-            (other, one)
-        };
-        let is_wanted = match (written.is_written, read.is_written) {
-            (false, _) => size(&merged) <= size(one) + size(other),
-            (true, true) => true,
-            (true, false) => {
-                merged.spans == written.spans && size(read) * 2.0 > size(written)
-                    || !self.reads_first(read, written) && !self.never_meet(read, written)
-            }
-        };
-        is_wanted.then_some(merged)
-    }
-
-    /// Whether an iteration has done all its reading of one block before it writes the other.
-    fn reads_first(&self, read: &Block, written: &Block) -> bool {
-        let writes = self.accesses_of(written).filter(|it| it.writes);
-        let first_write = writes.map(|it| it.time.start).min();
-        !read.is_written && self.accesses_of(read).map(|it| it.time.end).max() <= first_write
-    }
-
-    /// Whether no iteration touches one element through both.
-    fn never_meet(&mut self, one: &Block, other: &Block) -> bool {
-        let axes: Vec<_> = self.nest.axes.iter().map(|axis| axis.symbol).collect();
-        let mut pairs = one
-            .accesses
-            .iter()
-            .flat_map(|x| other.accesses.iter().map(move |y| [x, y]));
-        pairs.all(|pair| {
-            let [x, y] = pair.map(|&access| &self.nest.accesses[access].subscripts);
-            x.iter().zip(y).any(|(x, y)| {
-                let is_steady = [x, y]
-                    .iter()
-                    .all(|it| self.symbols.latest(it, &axes).is_none());
-                let [low, high] = self
-                    .symbols
-                    .bounds(&(x.clone() - y), &[])
-                    .map(|it| it?.constant());
-                is_steady && (low > Some(0) || high.is_some_and(|high| high < 0))
-            })
-        })
     }
 
     /// Whether every step sets all of the block, and needs nothing that it held.

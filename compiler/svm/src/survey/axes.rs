@@ -21,8 +21,11 @@ impl<'a> Survey<'a> {
     /// Gives the innermost loop that is an axis.
     pub(super) fn axes(&mut self) -> Surveyed<Doloop<'a>> {
         let mut doloop = self.nest.doloop;
-        let unread =
-            || Refusal("its header is not a counter that steps evenly to a fixed bound".into());
+        let unread = || {
+            Refusal(
+                "its header is not one 32-bit counter that steps evenly to a fixed bound".into(),
+            )
+        };
         let axis = self.axis(doloop)?.ok_or_else(unread)?;
         self.nest.axes.push(axis);
         while let Some(inner) = doloop.inner().filter(|_| self.nest.axes.len() < MOST_AXES) {
@@ -64,10 +67,10 @@ impl<'a> Survey<'a> {
             && !variable.address_taken
             && !text.assigned_in(statement.body_at).contains(&counter)
             && text.assigned_in(exprs[step].at).into_iter().eq([counter])
-            && !text.has_token(
-                exprs[step].at,
-                &[Kind::Comma, Kind::LeftBracket, Kind::LeftParen],
-            );
+            && !text.has_token(exprs[step].at, &[Kind::Comma, Kind::LeftBracket])
+            && !text
+                .exprs_in(exprs[step].at)
+                .any(|it| matches!(exprs[it].kind, ExprKind::Call { .. }));
         (is_plain && text.is_pure(exprs[first].at) && text.is_pure(exprs[test].at)).then_some(
             Header {
                 counter,
@@ -95,7 +98,9 @@ impl<'a> Survey<'a> {
         }
         let reads = |expr: ExprId| {
             let kind = &self.text.program.exprs[expr].kind;
-            matches!(kind, ExprKind::Dereference(_) | ExprKind::Conditional(_))
+            matches!(kind, ExprKind::Conditional(_))
+                || matches!(kind, ExprKind::Dereference(_))
+                    && self.text.has_token(at, &[Kind::LeftBracket, Kind::Star])
         };
         if !self.text.exprs_in(at).any(reads)
             && let Value::Number(form) = self.value(expr)?
@@ -116,13 +121,14 @@ impl<'a> Survey<'a> {
         else {
             return Ok(None);
         };
-        let (low, value) = match step {
-            1 => (first, unknown),
-            _ => (Form::default(), unknown * step + &first),
+        let is_unit = step.constant() == Some(1);
+        let (low, value) = match is_unit {
+            true => (first, unknown),
+            false => (Form::default(), unknown * &step + &first),
         };
         let mut varying = Varying {
             low: Some(low.clone()),
-            holder: (step == 1).then_some(header.counter),
+            holder: is_unit.then_some(header.counter),
             ..Varying::default()
         };
         self.nest.symbols.redefine(symbol, varying.clone());
@@ -132,14 +138,14 @@ impl<'a> Survey<'a> {
         let Some(fact) = self.test(&header, symbol)? else {
             return Ok(None);
         };
-        let Some((room, fall)) = fact
-            .split(symbol)
-            .and_then(|(room, fall)| Some((room, -fall.constant()?)))
-        else {
+        let Some((room, fall)) = fact.split(symbol).map(|(room, rise)| (room, rise * -1)) else {
             return Ok(None);
         };
         let symbols = &mut self.nest.symbols;
-        if fall <= 0 || !symbols.is_fixed(&room) {
+        if !(symbols.is_fixed(&room)
+            && symbols.is_fixed(&fall)
+            && symbols.expect(fall.clone() + -1))
+        {
             return Ok(None);
         }
         let margin = if self.nest.axes.is_empty() {
@@ -147,14 +153,14 @@ impl<'a> Survey<'a> {
         } else {
             0
         };
-        if margin > 0 && step != 1 {
+        if margin > 0 && !is_unit {
             return Ok(None);
         }
         let (low, high) = (
             low + margin,
-            symbols.derive(Operation::Divide, room.clone(), fall.into()) + -margin,
+            symbols.derive(Operation::Divide, room.clone(), fall.clone()) + -margin,
         );
-        if !symbols.require(room - &((low.clone() + margin) * fall)) {
+        if !symbols.require(room - &((low.clone() + margin) * &fall)) {
             return Err(Refusal("it has no iterations".into()));
         }
         (varying.low, varying.high, varying.counts) = (Some(low.clone()), Some(high.clone()), true);
@@ -168,13 +174,15 @@ impl<'a> Survey<'a> {
         }))
     }
 
-    fn step(&mut self, header: &Header, start: &Form) -> Surveyed<Option<i32>> {
+    fn step(&mut self, header: &Header, start: &Form) -> Surveyed<Option<Form>> {
         self.state
             .variables
             .insert(header.counter, Value::Number(start.clone()));
         self.value(header.step)?;
         Ok(match self.state.variables.remove(&header.counter) {
-            Some(Value::Number(end)) => (end - start).constant().filter(|&step| step != 0),
+            Some(Value::Number(end)) => {
+                Some(end - start).filter(|step| self.nest.symbols.is_fixed(step))
+            }
             _ => None,
         })
     }

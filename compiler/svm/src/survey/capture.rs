@@ -26,6 +26,8 @@ pub struct Capture {
     pub is_local: bool,
     /// Whether that may fault, unless the loop has an iteration.
     pub is_risky: bool,
+    /// The pointers that it goes through, none of which may be null.
+    pub through: Vec<String>,
     pub ty: Type,
     /// None for a scalar.
     pub shape: Option<Shape>,
@@ -65,11 +67,10 @@ impl Shape {
 }
 
 /// How an expression reaches a capture.
-#[derive(Clone, Copy)]
 pub struct Path {
     is_local: bool,
     is_member: bool,
-    through_pointer: bool,
+    through: Vec<String>,
 }
 
 impl Survey<'_> {
@@ -98,7 +99,7 @@ impl Survey<'_> {
         let variable = |is_local| Path {
             is_local,
             is_member: false,
-            through_pointer: false,
+            through: Vec::new(),
         };
         match program.exprs[expr].kind {
             ExprKind::Local(local) => self.is_outer(local).then(|| variable(true)),
@@ -108,14 +109,15 @@ impl Survey<'_> {
                 self.is_shared(object).then(|| variable(is_local))
             }
             ExprKind::Member { base, .. } => {
-                let (holder, through_pointer) = match program.exprs[base].kind {
-                    ExprKind::Dereference(pointer) => (pointer, true),
-                    _ => (base, false),
+                let pointer = match program.exprs[base].kind {
+                    ExprKind::Dereference(pointer) => Some(pointer),
+                    _ => None,
                 };
-                let path = self.path(holder)?;
+                let mut path = self.path(pointer.unwrap_or(base))?;
+                path.through
+                    .extend(pointer.map(|it| self.text.spell(program.exprs[it].at)));
                 Some(Path {
                     is_member: true,
-                    through_pointer: path.through_pointer || through_pointer,
                     ..path
                 })
             }
@@ -143,7 +145,7 @@ impl Survey<'_> {
                 .extend(path.is_local.then_some((at, bits, num)));
             return Ok(Place::Fixed(Value::Number((bits as i32).into())));
         }
-        let capture = self.capture(id, path)?;
+        let capture = self.capture(id, &path)?;
         let mention = self.mention(capture, id);
         let pointer = |subscripts| Value::Pointer(Pointer::new(mention, subscripts));
         Ok(match ty.shape {
@@ -157,7 +159,7 @@ impl Survey<'_> {
         })
     }
 
-    fn capture(&mut self, id: ExprId, path: Path) -> Surveyed<CaptureId> {
+    fn capture(&mut self, id: ExprId, path: &Path) -> Surveyed<CaptureId> {
         let (ty, at) = (
             self.text.program.exprs[id].ty,
             self.text.program.exprs[id].at,
@@ -166,7 +168,13 @@ impl Survey<'_> {
         if let Some(known) = self.find(&text, path.is_local) {
             return Ok(known);
         }
-        if path.through_pointer && !self.is_certain() {
+        let is_used = |pointer: &String| {
+            self.nest
+                .captures
+                .values()
+                .any(|it| it.through.contains(pointer))
+        };
+        if !self.is_certain() && !path.through.iter().all(is_used) {
             return self.refuse(
                 at,
                 "goes through a pointer that some iterations may not use",
@@ -182,7 +190,8 @@ impl Survey<'_> {
         Ok(self.nest.captures.push(Capture {
             text,
             is_local: path.is_local,
-            is_risky: path.through_pointer,
+            is_risky: !path.through.is_empty(),
+            through: path.through.clone(),
             ty,
             shape: shape.transpose()?,
         }))
@@ -200,6 +209,7 @@ impl Survey<'_> {
                 text,
                 is_local: true,
                 is_risky,
+                through: Vec::new(),
                 ty: Num::Int.into(),
                 shape: None,
             })
@@ -207,7 +217,7 @@ impl Survey<'_> {
         self.nest.symbols.intern(Symbol::Captured(capture))
     }
 
-    fn shape(&mut self, text: &str, ty: Type, path: Path, at: Extent) -> Surveyed<Shape> {
+    fn shape(&mut self, text: &str, ty: Type, path: &Path, at: Extent) -> Surveyed<Shape> {
         let types = &self.text.program.types;
         let (mut element, mut lengths, mut part) = match ty.shape {
             syntax::Shape::Array(..) => (ty, Vec::new(), text.to_owned()),
@@ -221,7 +231,7 @@ impl Survey<'_> {
         while let Some((inner, length)) = types.elements(element) {
             lengths.push(match length {
                 // A structure's last member may be longer than it says.
-                Length::Fixed(_) if lengths.is_empty() && path.through_pointer => None,
+                Length::Fixed(_) if lengths.is_empty() && !path.through.is_empty() => None,
                 Length::Fixed(length) => Some((length as i32).into()),
                 Length::Unknown => None,
                 Length::Variable(hidden) => {
@@ -245,7 +255,11 @@ impl Survey<'_> {
                 element_bytes,
                 is_variable: !ty.is_pointer() && !path.is_member,
             }),
-            None => self.refuse(at, "has elements that are volatile, or of no known size"),
+            None if element.qualifiers.volatile => self.refuse(at, "is volatile"),
+            None => self.refuse(
+                at,
+                "points to something of no known size; give it its type before the loop",
+            ),
         }
     }
 

@@ -105,9 +105,11 @@ impl Survey<'_> {
         for (state, facts) in [(&mut self.state, when_true), (&mut fails, when_false)] {
             for fact in facts {
                 let most = self.nest.symbols.upper(&fact, &state.facts, &[]);
-                state.unreached |= most
+                let is_false = most
                     .and_then(|most| most.constant())
                     .is_some_and(|most| most < 0);
+                state.unreached |= is_false;
+                self.nest.leans_on_branches |= is_false && self.doubts > 0;
                 state.facts.push(reduce(fact));
             }
         }

@@ -108,6 +108,7 @@ impl Survey<'_> {
 
     fn fits(&mut self, form: &Form, num: Num) -> bool {
         range_of(num).is_none_or(|[least, most]| {
+self.nest.leans_on_branches |= self.nest.symbols.counts_only(form) && form.constant().is_none();
             matches!(self.constant_bounds(form), [Some(low), Some(high)] if least <= low && high <= most)
         })
     }
@@ -166,11 +167,9 @@ impl Survey<'_> {
         let symbols = &self.nest.symbols;
         let result = result.filter(|form| form.is_small() && symbols.magnitude(form) < LARGEST);
         // Arithmetic on counters mostly goes into the steps of pointers.
-        let steps = |form: &Form| {
-            let mut varying = form.factors().filter_map(|id| symbols.varying(id));
-            varying.all(|it| it.counts || it.holder.is_some())
-        };
-        let is_free = result.as_ref().is_some_and(steps);
+        let is_free = result
+            .as_ref()
+            .is_some_and(|form| symbols.counts_only(form));
         self.spend(if is_free { 0.05 } else { cycles.into() });
         Ok(result.map_or_else(|| self.any(ty), Value::Number))
     }
@@ -211,6 +210,7 @@ impl Survey<'_> {
             _ => None,
         };
         if let Some(unwrapped) = period.and_then(|period| self.unwrapped(&x, &period)) {
+            self.nest.leans_on_branches = true;
             return Some(unwrapped);
         }
         let [low, high] = self.confined(operation, &x, y, is_signed)?;

@@ -57,6 +57,8 @@ pub struct Nest<'a> {
     pub stretches: Vec<Stretch>,
     /// Whether some iterations may take much longer than others.
     pub uneven: bool,
+    /// Whether some subscript may have been read in a way that holds only within its branch.
+    pub leans_on_branches: bool,
 }
 
 /// One loop of the nest. Its symbol steps by one from `low` to `high`.
@@ -75,6 +77,8 @@ pub struct Access {
     pub subscripts: Vec<Form>,
     /// What is not negative whenever it runs.
     pub facts: Vec<Form>,
+    /// Of the element.
+    pub bytes: Range<u32>,
     pub writes: bool,
     /// Whether it needs what memory held before the iteration.
     pub needs_old: bool,
@@ -176,11 +180,22 @@ impl<'a> Nest<'a> {
                 cycles: 0.5,
             }],
             uneven: false,
+            leans_on_branches: false,
         }
     }
 
     pub fn capture_of(&self, access: &Access) -> CaptureId {
         self.mentions[access.mention].capture
+    }
+
+    /// A test that no pointer is null which the local captures go through, or the others.
+    pub fn pointers(&self, is_local: bool) -> Option<String> {
+        let mut pointers: Vec<&str> = Vec::new();
+        let captures = self.captures.values().filter(|it| it.is_local == is_local);
+        for pointer in captures.flat_map(|it| &it.through) {
+            pointers.extend((!pointers.contains(&&**pointer)).then_some(&**pointer));
+        }
+        (!pointers.is_empty()).then(|| pointers.join(" && "))
     }
 
     /// Whether some subscript is a remainder or a choice, which may take it from one end to the other.
@@ -197,13 +212,20 @@ impl<'a> Nest<'a> {
     /// About how long one iteration takes.
     pub fn iteration_cycles(&self, symbols: &Symbols) -> f64 {
         const UNKNOWN_TRIPS: f64 = 12.0;
+        // The watched program is not optimised.
+        const STEPS_A_CYCLE: f64 = 2.0;
         let mut totals: Vec<f64> = self.stretches.iter().map(|it| it.cycles).collect();
         for (index, stretch) in self.stretches.iter().enumerate().skip(1).rev() {
             let trips = stretch.trips.as_ref();
             let trips = trips.map_or(UNKNOWN_TRIPS, |trips| symbols.typical(trips).max(1.0));
             totals[stretch.parent] += stretch.chance * (trips * totals[index] + 4.0);
         }
-        totals[0]
+        let is_guess = self.stretches.iter().any(|it| it.trips.is_none());
+        totals[0].max(if is_guess {
+            symbols.iteration_steps / STEPS_A_CYCLE
+        } else {
+            0.0
+        })
     }
 }
 
@@ -267,9 +289,13 @@ impl Survey<'_> {
         let inner = nest.doloop.statement.doloop.iter().flatten();
         let types: Vec<_> = inner.filter(|it| it.is_type).map(|it| it.name).collect();
         for token in nest.body.first..=nest.body.last {
-            if text.kind(token) == Kind::Typeof || types.contains(&text.program.tokens[token].text)
+            if matches!(text.kind(token), Kind::Typeof | Kind::Generic)
+                || types.contains(&text.program.tokens[token].text)
             {
-                return self.refuse(Extent::of(token), "is a type that only this function knows");
+                return self.refuse(
+                    Extent::of(token),
+                    "rests on a type that only this function knows",
+                );
             }
             if text.kind(token) == Kind::Sizeof
                 && text.variable_at(token).is_some_and(|it| self.is_outer(it))

@@ -3,7 +3,8 @@
 use super::state::Value;
 use super::{Access, MentionId, Shape, Survey, Surveyed};
 use crate::symbols::{Form, divide};
-use dilp_c::syntax::{ExprId, ExprKind, Extent, Kind, LocalId, ObjectState, Type, closing};
+use dilp_c::syntax::{ExprId, ExprKind, Extent, Kind, Length, LocalId, ObjectState, Type, closing};
+use std::ops::Range;
 
 #[derive(Clone, PartialEq)]
 pub struct Pointer {
@@ -19,7 +20,8 @@ pub struct Pointer {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Whole,
-    Member,
+    /// So many bytes from its start.
+    Member(u32),
     /// Somewhere that arithmetic cannot take it out of: an array inside the element, or anywhere
     /// that its subscripts, which are then unknown, may lead.
     Inside,
@@ -66,7 +68,10 @@ impl Survey<'_> {
                 let object = &program.objects[object];
                 match object.ty.qualifiers.constant || object.state == ObjectState::String {
                     true => Ok(private),
-                    false => self.refuse(expr.at, "keeps its value from one call to the next"),
+                    false => self.refuse(
+                        expr.at,
+                        "is declared inside the loop or a callee, and lasts beyond it",
+                    ),
                 }
             }
             ExprKind::Literal(local, ref parts) => {
@@ -77,15 +82,17 @@ impl Survey<'_> {
                 let brackets = self.brackets(&value, expr.at);
                 Ok(Place::Memory(value, brackets))
             }
-            ExprKind::Member { base, .. } => {
+            ExprKind::Member { base, offset, .. } => {
                 let mut place = self.deeper(|survey| survey.place(base))?;
                 if let Place::Variable(_) = place {
                     return self.load(&place, base).map(|_| private);
                 }
-                if let Place::Memory(Value::Pointer(pointer), _) = &mut place
-                    && pointer.part == Part::Whole
-                {
-                    pointer.part = Part::Member;
+                if let Place::Memory(Value::Pointer(pointer), _) = &mut place {
+                    pointer.part = match pointer.part {
+                        Part::Whole => Part::Member(offset),
+                        Part::Member(outer) => Part::Member(outer + offset),
+                        Part::Inside => Part::Inside,
+                    };
                 }
                 Ok(place)
             }
@@ -162,7 +169,14 @@ impl Survey<'_> {
                     {
                         pointer.subscripts.push(Form::default())
                     }
-                    Part::Member => pointer.part = Part::Inside,
+                    Part::Member(_) => {
+                        // A last member with no length, or with one of 1, goes on beyond its structure.
+                        let Some((_, Length::Fixed(2..))) = types.elements(whole.ty) else {
+                            return self.refuse(whole.at, "may be longer than its structure says");
+                        };
+                        self.cover(&mut pointer, types.size(whole.ty).unwrap_or(0));
+                        pointer.part = Part::Inside;
+                    }
                     Part::Whole | Part::Inside => {}
                 }
                 Ok(Value::Pointer(pointer))
@@ -182,8 +196,8 @@ impl Survey<'_> {
         let (steps, left_over) = divide(bytes, &self.shape_of(&pointer).stride(last));
         match pointer.part {
             Part::Inside => {}
-            Part::Member if *bytes == Form::default() => {}
-            Part::Member => {
+            Part::Member(_) if *bytes == Form::default() => {}
+            Part::Member(_) => {
                 return self.refuse(at, "steps from one member of a structure to another");
             }
             Part::Whole if left_over == Form::default() => {
@@ -192,6 +206,26 @@ impl Survey<'_> {
             Part::Whole => self.loosen(&mut pointer),
         }
         Ok(pointer)
+    }
+
+    /// Takes in the further elements that so many bytes at the pointer reach into, as they may after
+    /// a cast. Gives which bytes of an element they may be.
+    fn cover(&mut self, pointer: &mut Pointer, bytes: u32) -> Range<u32> {
+        let element = self.shape_of(pointer).element_bytes;
+        let offset = match pointer.part {
+            Part::Whole => 0,
+            Part::Member(offset) => offset,
+            Part::Inside => return 0..element,
+        };
+        if offset + bytes <= element {
+            return offset..offset + bytes;
+        }
+        let [first, last] =
+            [offset, offset + bytes - 1].map(|it| Some(Form::from((it / element) as i32)));
+        let further = self.nest.symbols.between(first, last);
+        let subscript = pointer.subscripts.pop().unwrap_or_default();
+        pointer.subscripts.push(subscript + &further);
+        0..element
     }
 
     /// Lets the pointer be anywhere along the dimension that it moves in.
@@ -271,7 +305,7 @@ impl Survey<'_> {
             }
             (Value::Pointer(_), _) | (_, Value::Pointer(_)) if !self.in_library() => self.refuse(
                 exprs[left].at,
-                "is compared with a pointer into something else",
+                "is compared with a pointer that cannot be followed to the same array",
             ),
             _ => Ok(Some(None)),
         }
@@ -335,13 +369,15 @@ impl Survey<'_> {
             _ => return self.refuse(at, "goes through a pointer that cannot be followed"),
         };
         if self.state.unreached {
+            self.nest.leans_on_branches = true;
             return Ok(());
         }
         let shape = self.shape_of(&pointer);
         let is_whole = pointer.part == Part::Whole && bytes == shape.element_bytes;
-        if bytes > shape.element_bytes || pointer.subscripts.len() < shape.lengths.len() {
+        if pointer.subscripts.len() < shape.lengths.len() {
             self.loosen(&mut pointer);
         }
+        let bytes = self.cover(&mut pointer, bytes);
         let symbols = &self.nest.symbols;
         let factors = pointer.subscripts.iter().flat_map(Form::factors);
         let counts = factors
@@ -352,6 +388,7 @@ impl Survey<'_> {
             mention: pointer.mention,
             subscripts: pointer.subscripts,
             facts: self.state.facts.clone(),
+            bytes,
             writes,
             needs_old: false,
             attained: counts && self.is_certain(),

@@ -15,6 +15,8 @@ pub struct Layout {
     pub offset: Form,
     /// Of each buffer.
     pub bytes: Form,
+    /// The fence or the padding before its first element.
+    lead: Form,
     pub buffers: u32,
 }
 
@@ -48,9 +50,16 @@ impl Writer<'_> {
             };
             let mut lengths: Vec<_> = block.spans.iter().map(|span| self.widest(span)).collect();
             let (last, fence) = (lengths.len() - 1, block.fence as i32);
-            let margin = product(&lengths[last..], block.shape.element_bytes) * fence;
+            let element = block.shape.element_bytes;
+            let [lead, tail] = [0, 1].map(|side| {
+                let padding = block.padding.iter().flatten().enumerate();
+                padding.fold(Form::default(), |bytes, (it, room)| {
+                    product(&lengths[it + 1..], element) * room[side] + &bytes
+                })
+            });
+            let lead = product(&lengths[last..], element) * fence + &lead;
             lengths[last] = lengths[last].clone() * (1 + fence);
-            let bytes = product(&lengths, block.shape.element_bytes) + &margin;
+            let bytes = product(&lengths, element) + &lead + &tail;
             let mut variables = Vec::new();
             for (dimension, span) in block.spans.iter().enumerate().skip(1) {
                 if span.moves() && span.is_clipped == [false; 2] {
@@ -69,6 +78,7 @@ impl Writer<'_> {
                 variables,
                 offset: std::mem::replace(&mut offset, next),
                 bytes,
+                lead,
                 buffers,
             });
         }
@@ -189,7 +199,7 @@ impl Writer<'_> {
         let pitch = |dimension: usize| product(&lengths[dimension + 1..], element);
         let piece = block.contiguous_from();
         let bytes = block.shape.stride(piece) * &stretches[piece].count;
-        let mut local_offset = bytes.clone() * block.fence as i32;
+        let mut local_offset = self.layouts[index].lead.clone();
         let (mut main_offset, mut origin) = (block.reach()[0].clone() * -1, local_offset.clone());
         for (dimension, stretch) in stretches.iter().enumerate() {
             main_offset = block.shape.stride(dimension) * &stretch.first + &main_offset;

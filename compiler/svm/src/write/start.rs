@@ -4,9 +4,10 @@
 use super::{Code, Writer};
 use crate::edits::{Edits, tokens, written};
 use crate::survey::{Capture, CaptureId};
-use crate::symbols::Form;
+use crate::symbols::{Form, Symbol};
 use dilp_c::Scrap;
 use dilp_c::syntax::Extent;
+use std::collections::BTreeMap;
 
 impl Writer<'_> {
     pub(super) fn processors(&self) -> u32 {
@@ -78,6 +79,49 @@ impl Writer<'_> {
         }
     }
 
+    /// Sizes and addresses are worked out in 32 bits, so no product in them may be large.
+    fn overflows(&self) -> Vec<String> {
+        let blocks = self.plan.footprint.blocks.iter();
+        let spans = blocks
+            .clone()
+            .flat_map(|it| &it.spans)
+            .flat_map(|it| it.ends.clone());
+        let axes = self
+            .nest
+            .axes
+            .iter()
+            .flat_map(|it| [it.low.clone(), it.high.clone()]);
+        let reaches = blocks.flat_map(|it| it.reach());
+        let mut pending: Vec<Form> = reaches
+            .chain(spans)
+            .chain(axes)
+            .chain(self.symbols.guards.clone())
+            .collect();
+        let mut largest = BTreeMap::new();
+        while let Some(form) = pending.pop() {
+            for term in form.terms().iter().filter(|it| !it.factors.is_empty()) {
+                let known: &mut u32 = largest.entry(term.factors.to_vec()).or_default();
+                *known = term.coefficient.unsigned_abs().max(*known);
+                for &factor in &term.factors {
+                    if let Symbol::Derived(_, x, y) = &self.symbols[factor] {
+                        pending.extend([x.clone(), y.clone()]);
+                    }
+                }
+            }
+        }
+        let tests = largest.into_iter().map(|(factors, size)| {
+            let factors = factors
+                .iter()
+                .map(|&it| self.spell_symbol(&self.symbols[it]));
+            format!(
+                "svm_isHuge({size}.0f * {})",
+                Vec::from_iter(factors).join(" * ")
+            )
+        });
+        let tests = Vec::from_iter(tests).join(" || ");
+        Vec::from_iter((!tests.is_empty()).then_some(tests))
+    }
+
     /// What sends the nest back to the master's own loop.
     fn objections(&self) -> Vec<String> {
         let footprint = &self.plan.footprint;
@@ -88,22 +132,22 @@ impl Writer<'_> {
                 .iter()
                 .all(|other| ((*guard).clone() - other).constant() <= Some(0))
         };
-        let mut objections: Vec<String> = (guards.iter().filter(is_tightest))
-            .map(|guard| {
-                let lacking = Form::from_iter(
-                    guard
-                        .terms()
-                        .iter()
-                        .filter(|it| it.coefficient < 0)
-                        .cloned(),
-                ) * -1;
-                format!(
-                    "{} < {}",
-                    self.spell(&(guard.clone() + &lacking)),
-                    self.spell(&lacking)
-                )
-            })
-            .collect();
+        let mut objections = self.overflows();
+        let guards = (guards.iter().filter(is_tightest)).map(|guard| {
+            let lacking = Form::from_iter(
+                guard
+                    .terms()
+                    .iter()
+                    .filter(|it| it.coefficient < 0)
+                    .cloned(),
+            ) * -1;
+            format!(
+                "{} < {}",
+                self.spell(&(guard.clone() + &lacking)),
+                self.spell(&lacking)
+            )
+        });
+        objections.extend(guards);
         let counts = self.nest.axes.iter().map(|axis| axis.count());
         if self.plan.break_even > 0.0 && counts.clone().any(|count| count.constant().is_none()) {
             let counts: Vec<_> = counts.map(|count| self.operand(&count)).collect();
@@ -153,6 +197,11 @@ impl Writer<'_> {
             "Runs the doloop on the processors and gives its iterations, or 0 to leave it to the master.",
             &head,
         );
+        let [local_pointers, global_pointers] =
+            [true, false].map(|is_local| self.nest.pointers(is_local));
+        global_pointers
+            .iter()
+            .for_each(|it| code.line(format!("if (!({it})) return 0;")));
         for id in globals
             .into_iter()
             .filter(|&id| self.names.capture(id) != captures[id].text)
@@ -201,8 +250,15 @@ impl Writer<'_> {
             .map(|&id| self.source_of(&captures[id]))
             .collect();
         let call = format!("{}({})", self.names.item("start"), passed.join(", "));
+        let call = local_pointers.map_or(call.clone(), |pointers| {
+            format!("({pointers} ? {call} : 0)")
+        });
         edits.surround(self.nest.doloop.function.start, &format!("\n\n{head};"), "");
-        self.replace_loop(&call, !objections.is_empty(), edits);
+        self.replace_loop(
+            &call,
+            !objections.is_empty() || global_pointers.is_some(),
+            edits,
+        );
     }
 
     fn replace_loop(&self, call: &str, may_decline: bool, edits: &mut Edits) {

@@ -51,7 +51,12 @@ impl Writer<'_> {
                 };
                 Parameter {
                     name: layout.name.clone(),
-                    declaration: self.declare(block.shape.element, &pointer),
+                    declaration: self.declare(block.shape.element, &pointer)
+                        + if block.padding.is_some() {
+                            " __attribute__((svm_padded))"
+                        } else {
+                            ""
+                        },
                     of_step: true,
                 }
             });
@@ -97,6 +102,7 @@ impl Writer<'_> {
         for variable in private.map(|&local| &self.text.program.locals[local]) {
             code.line(self.declare(variable.ty, &variable.name) + ";");
         }
+        self.show_ranges(&mut code);
         (0..self.nest.axes.len()).for_each(|axis| self.open_loop(&mut code, axis));
         let is_block = self.text.kind(self.nest.body.first) == Kind::LeftBrace;
         let mut body = tokens(self.nest.body);
@@ -123,6 +129,22 @@ impl Writer<'_> {
         (0..code.depth).for_each(|_| code.line("}"));
         scraps.push(written(code.text, at.first));
         scraps
+    }
+
+    /// A mask that changes nothing shows the optimiser what the loop's header did: that a counter is
+    /// not negative, and about how far it goes.
+    fn show_ranges(&self, code: &mut Code) {
+        for bounds in &self.bounds {
+            let axis = &self.nest.axes[bounds.cut.axis];
+            let highest = axis.high.constant().unwrap_or(i32::MAX >> 2);
+            if axis.low.constant() >= Some(0) && highest > 0 {
+                let mask = u32::MAX >> highest.leading_zeros();
+                code.line(format!(
+                    "{} &= {mask:#x}; /* its range, for the optimiser */",
+                    bounds.variables[0]
+                ));
+            }
+        }
     }
 
     fn open_loop(&mut self, code: &mut Code, index: usize) {
@@ -176,6 +198,18 @@ impl Writer<'_> {
         for &(at, bits, num) in nest.literals.iter().chain(&self.constants()) {
             edits.reword(at, number(bits, num));
         }
+        let is_own_name = |&token: &usize| {
+            matches!(
+                self.text.word(token),
+                "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__"
+            )
+        };
+        for token in self.moved().flat_map(tokens).filter(is_own_name) {
+            edits.reword(
+                Extent::of(token),
+                format!("\"{}\"", self.text.function_around(token)),
+            );
+        }
         for flat in &self.plan.footprint.flats {
             let [row, column] = flat.subscripts.each_ref().map(|it| self.spell(it));
             edits.reword(flat.brackets, format!("[{row}][{column}]"));
@@ -202,6 +236,16 @@ impl Writer<'_> {
         edits
     }
 
+    /// The text that goes into the new functions.
+    fn moved(&self) -> impl Iterator<Item = Extent> {
+        let callees = self
+            .nest
+            .copied
+            .iter()
+            .filter_map(|&it| self.text.definition(it));
+        callees.map(extent_of).chain([self.nest.body])
+    }
+
     /// The constants whose text would mean something else in the new functions: sizes, and the
     /// names of the function that the loop stood in.
     fn constants(&self) -> Vec<(Extent, i64, Num)> {
@@ -214,15 +258,7 @@ impl Writer<'_> {
                 .as_deref()
                 .unwrap_or_default(),
         );
-        let callees = self
-            .nest
-            .copied
-            .iter()
-            .filter_map(|&it| text.definition(it));
-        let tokens = callees
-            .map(extent_of)
-            .chain([self.nest.body])
-            .flat_map(tokens);
+        let tokens = self.moved().flat_map(tokens);
         let is_wanted = |&token: &usize| {
             text.kind(token) == Kind::Sizeof
                 || inner
