@@ -121,10 +121,10 @@ impl Judge<'_> {
             return None;
         }
         let (inner, depth) = core(nest)?;
-        let inner = nest.flow.loops[inner].header;
-        let block = &function.blocks[inner];
+        let header = nest.flow.loops[inner].header;
+        let block = &function.blocks[header];
         let own_sums = block.params.iter().filter(|it| varying.contains(it));
-        let mut bases: Vec<_> = (self.accesses(&[inner]).into_iter())
+        let mut bases: Vec<_> = (self.accesses(&[header]).into_iter())
             .map(|access| function.values[access].args[0])
             .collect();
         bases.sort_unstable();
@@ -156,20 +156,18 @@ impl Judge<'_> {
         self.keeps_memory_order(nest, lanes).then_some(lanes)
     }
 
-    /// Whether an iteration loads what the one before it did.
-    fn is_stencil(&self, nest: Nest, inner: BlockId) -> bool {
-        let addresses = Vec::from_iter(
-            self.accesses(&[inner])
-                .into_iter()
-                .map(|it| self.affine.address(it)),
-        );
+    /// Whether an iteration loads what the one before it did, give or take a step of the inner loop.
+    fn is_stencil(&self, nest: Nest, inner: LoopId) -> bool {
+        let accesses = self.accesses(&nest.flow.loops[inner].blocks).into_iter();
+        let addresses = Vec::from_iter(accesses.map(|it| self.affine.address(it)));
         addresses.iter().any(|address| {
-            let stride = address
-                .split(Factor::Counter(nest.id))
-                .and_then(|(_, stride)| stride.constant());
-            stride.is_some_and(|stride| {
-                stride != 0 && addresses.contains(&(address.clone() + stride))
-            })
+            let stride = |id| address.split(Factor::Counter(id))?.1.constant();
+            let (Some(down), Some(across)) = (stride(nest.id), stride(inner)) else {
+                return false;
+            };
+            let is_loaded =
+                |steps| addresses.contains(&(address.clone() + down + across.wrapping_mul(steps)));
+            down.unsigned_abs() > across.unsigned_abs() && (-1..=1).any(is_loaded)
         })
     }
 
