@@ -1,5 +1,5 @@
 //! A value that one iteration stores and the next loads stays in a register between the two, which
-//! takes the memory's latency off the recurrence.
+//! takes the memory's latency off the recurrence. So does one that both load, as a stencil's are.
 
 use crate::analysis::alias::{Aliases, Place};
 use crate::analysis::effects::Context;
@@ -7,6 +7,16 @@ use dilp_ir::{Builder, Emit, Function, Induction, Nest, Op, Substitution, ValueI
 
 /// The largest loop that is searched.
 const BODY: usize = 256;
+/// How many registers of a loop may hold what would only be loaded again.
+const MOST_RELOADS: usize = 12;
+
+/// A load, and the access that had its value an iteration before.
+#[derive(Clone, Copy)]
+struct Reuse {
+    pointer: Induction,
+    load: ValueId,
+    earlier: ValueId,
+}
 
 pub fn run(function: &mut Function, context: Context) -> bool {
     let flow = function.normalise_loops();
@@ -20,40 +30,66 @@ pub fn run(function: &mut Function, context: Context) -> bool {
         return false;
     }
     let aliases = Aliases::new(function, &flow.cfg, context);
-    let mut found = Vec::new();
-    for nest in nests {
-        let insts = &function.blocks[nest.body().header].insts;
-        for pointer in nest.inductions(function) {
-            found.extend((0..insts.len()).filter_map(|at| {
-                let stored = stored_before(function, &aliases, insts, at, pointer)?;
-                Some((nest, pointer, insts[at], stored))
-            }));
+    let found = Vec::from_iter(nests.iter().map(|&nest| reuses(function, &aliases, nest)));
+    let mut substitution = Substitution::default();
+    for (nest, reuses) in nests.into_iter().zip(found) {
+        for Reuse {
+            pointer,
+            load,
+            earlier,
+        } in reuses
+        {
+            let (body, model) = (nest.body(), function.values[load].clone());
+            let (Some(access), Some(ty)) = (model.op.access(), model.ty) else {
+                continue;
+            };
+            let first = function.append(
+                nest.preheader(),
+                model.op,
+                &[pointer.init],
+                Some(ty),
+                model.site,
+            );
+            let next = match function.values[earlier].args[..] {
+                [_, stored] => Builder::new(function, body.header).reload(stored, access, ty),
+                _ => earlier,
+            };
+            function.edge_mut(body.entries[0]).args.push(first);
+            function.edge_mut(body.back_edges[0]).args.push(next);
+            substitution.insert(load, function.add_param_like(body.header, load));
         }
     }
-    let mut substitution = Substitution::default();
-    for &(nest, pointer, load, stored) in &found {
-        let (body, model) = (nest.body(), function.values[load].clone());
-        let (Some(access), Some(ty)) = (model.op.access(), model.ty) else {
-            continue;
-        };
-        let first = function.append(
-            nest.preheader(),
-            model.op,
-            &[pointer.init],
-            Some(ty),
-            model.site,
-        );
-        let next = Builder::new(function, body.header).reload(stored, access, ty);
-        function.edge_mut(body.entries[0]).args.push(first);
-        function.edge_mut(body.back_edges[0]).args.push(next);
-        substitution.insert(load, function.add_param_like(body.header, load));
-    }
     substitution.apply(function);
-    !found.is_empty()
+    !substitution.is_empty()
 }
 
-/// What the iteration before stored where `insts[at]` loads through `pointer`.
-fn stored_before(
+fn reuses(function: &Function, aliases: &Aliases, nest: Nest) -> Vec<Reuse> {
+    let insts = &function.blocks[nest.body().header].insts;
+    let mut found = Vec::new();
+    for pointer in nest.inductions(function) {
+        found.extend(insts.iter().enumerate().filter_map(|(at, &load)| {
+            let earlier = accessed_before(function, aliases, insts, at, pointer)?;
+            Some(Reuse {
+                pointer,
+                load,
+                earlier,
+            })
+        }));
+    }
+    let is_reload = |it: &Reuse| matches!(function.op(it.earlier), Op::Load(_));
+    let source = |load| found.iter().find(|it| it.load == load).map(|it| it.earlier);
+    // Along a window of more than three, the moves between registers cost what the loads did.
+    let is_long = found
+        .iter()
+        .any(|it| source(it.earlier).and_then(source).is_some());
+    if is_long || found.iter().filter(|it| is_reload(it)).count() > MOST_RELOADS {
+        found.retain(|it| !is_reload(it));
+    }
+    found
+}
+
+/// The last access of the iteration before to where `insts[at]` loads through `pointer`.
+fn accessed_before(
     function: &Function,
     aliases: &Aliases,
     insts: &[ValueId],
@@ -77,6 +113,19 @@ fn stored_before(
         offset: place.offset + function.bits(pointer.step)?,
         ..place
     };
-    let store = last_writer(insts, ahead).filter(|&store| plain_place(store) == Some(ahead))?;
-    Some(function.values[store].args[1])
+    let kind = |inst: ValueId| {
+        (
+            function.op(inst).access().map(|it| it.signed),
+            function.values[inst].ty,
+        )
+    };
+    let loader = || {
+        insts
+            .iter()
+            .copied()
+            .find(|&inst| plain_place(inst) == Some(ahead) && kind(inst) == kind(insts[at]))
+    };
+    last_writer(insts, ahead)
+        .or_else(loader)
+        .filter(|&inst| plain_place(inst) == Some(ahead))
 }
