@@ -31,14 +31,14 @@ struct Made {
 pub struct Length<'a> {
     task: &'a Task<'a>,
     /// Longest chains first.
-    steps: Vec<Step>,
-    sources: Vec<u32>,
+    steps: Box<[Step]>,
+    sources: Box<[u32]>,
     /// Pairs of nodes joined by an operand that is carried round the loop.
     carried: Vec<[usize; 2]>,
-    blank: Vec<Made>,
-    made: Vec<Made>,
+    blank: Box<[Made]>,
+    made: Box<[Made]>,
     /// Each partition's next free cycle.
-    free: Vec<u32>,
+    free: Box<[u32]>,
     words: u32,
 }
 
@@ -74,15 +74,15 @@ impl<'a> Length<'a> {
             shared: readers.len() > 1,
             ..Made::default()
         };
-        let blank: Vec<Made> = nodes.iter().zip(&readers).map(blank).collect();
+        let blank: Box<[Made]> = nodes.iter().zip(&readers).map(blank).collect();
         Length {
             task,
             steps,
-            sources,
+            sources: sources.into(),
             carried,
             made: blank.clone(),
             blank,
-            free: vec![0; task.partitions],
+            free: vec![0; task.partitions].into(),
             words: 0,
         }
     }

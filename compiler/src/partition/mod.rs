@@ -60,6 +60,8 @@ trait Cost {
 }
 
 impl Task<'_> {
+    // The page is compiled for size, which would else leave this a call in the hottest loop.
+    #[inline(always)]
     fn crossing(&self, from: u8, to: u8) -> u32 {
         self.crossings[usize::from(from) * self.partitions + usize::from(to)]
     }

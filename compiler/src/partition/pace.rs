@@ -79,7 +79,8 @@ impl<'a> Pace<'a> {
 
     fn add_load(&mut self, partition: u8, change: i32) {
         let load = &mut self.loads[usize::from(partition)];
-        self.strain += i64::from(*load + change).pow(4) - i64::from(*load).pow(4);
+        let (before, after) = (i64::from(*load), i64::from(*load + change));
+        self.strain += after * after * after * after - before * before * before * before;
         *load += change;
     }
 
