@@ -33,7 +33,7 @@ impl Shelf {
             Shelf::Network => "The network",
             Shelf::Coprocessor => "The coprocessor",
             Shelf::Programs => "Whole programs",
-            Shelf::Svm => "The Streaming Virtual Machine",
+            Shelf::Svm => "The SVM",
             Shelf::Streams => "StreamIt",
         }
     }

@@ -125,7 +125,9 @@ impl Order {
         );
         // The contiguous side goes first, since it bounds how many pieces the other can have.
         let mut sides = [(from, Access::Read), (to, Access::Write)];
-        sides.sort_by_key(|(side, _)| side.count);
+        if from.count > to.count {
+            sides.reverse();
+        }
         for (side, access) in sides {
             let checked = world.memory.check_pieces(side, access);
             checked.map_err(|(address, refusal)| {

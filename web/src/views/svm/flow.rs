@@ -12,8 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Of each processor.
 const MOST_KERNELS: usize = 3;
 const MOST_MOVES: usize = 24;
-/// The processors that are drawn at once, where they wait for one another.
-const GROUP: usize = 4;
+/// Processors that wait for one another are drawn together, as far as they have this many steps.
+const MOST_STEPS: usize = 30;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct FlowPicture {
@@ -102,7 +102,8 @@ impl FlowPicture {
                 .any(|earlier| all.contains(earlier) && flow.steps[*earlier].tile != step.tile)
         };
         let talking = all.iter().any(|&&index| talks(&flow.steps[index]));
-        let groups: Vec<_> = tiles.chunks(if talking { GROUP } else { 1 }).collect();
+        let together = (MOST_STEPS * tiles.len() / all.len().max(1)).max(2);
+        let groups: Vec<_> = tiles.chunks(if talking { together } else { 1 }).collect();
         let group = groups
             .iter()
             .rposition(|group| group[0].0 <= tile)
@@ -148,8 +149,8 @@ impl FlowPicture {
                 .collect(),
             group: groups[group][0].0,
         };
-        let caption = format!(
-            "A processor's first kernels (filled) and their moves. A solid arrow is a wait, and a dashed one its own order."
+        let caption = String::from(
+            "A processor's first kernels (filled) and their moves. A solid arrow is a wait, and a dashed one its own order.",
         );
         (Picture::Flow(picture), caption)
     }
