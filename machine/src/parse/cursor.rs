@@ -27,8 +27,8 @@ impl Span<'_> {
 pub(super) struct Cursor<'a> {
     line: &'a str,
     number: u32,
-    /// Always at a token or at the end of the line.
-    offset: usize,
+    /// Starts with a token, or is empty.
+    rest: &'a str,
     /// Where the last token ended.
     previous: usize,
 }
@@ -42,32 +42,41 @@ impl<'a> Cursor<'a> {
         let mut cursor = Cursor {
             line,
             number,
-            offset: 0,
+            rest: line,
             previous: 0,
         };
         cursor.advance(0);
         cursor
     }
 
-    fn rest(&self) -> &'a str {
-        &self.line[self.offset..]
+    fn offset(&self) -> usize {
+        self.line.len() - self.rest.len()
     }
 
     /// Passes `length` bytes, and the spaces and any comment after them.
     fn advance(&mut self, length: usize) -> &'a str {
-        let (token, rest) = self.rest().split_at(length);
-        self.previous = self.offset + length;
-        let rest = rest.trim_start();
-        self.offset = self.line.len() - if rest.starts_with('#') { 0 } else { rest.len() };
+        self.previous = self.offset() + length;
+        let (token, rest) = self.rest.split_at(length);
+        let rest = rest.trim_ascii_start();
+        // Only pasted text has other spaces, and decoding characters is slow.
+        let rest = match rest.as_bytes() {
+            [b'!'..=b'~', ..] | [] => rest,
+            _ => rest.trim_start(),
+        };
+        self.rest = if let [b'#', ..] = rest.as_bytes() {
+            ""
+        } else {
+            rest
+        };
         token
     }
 
     pub fn at_end(&self) -> bool {
-        self.rest().is_empty()
+        self.rest.is_empty()
     }
 
     pub fn at(&self, test: impl Fn(char) -> bool) -> bool {
-        self.rest().starts_with(test)
+        self.rest.starts_with(test)
     }
 
     pub fn at_name(&self) -> bool {
@@ -76,16 +85,16 @@ impl<'a> Cursor<'a> {
 
     /// The next token.
     pub fn here(&self) -> Span<'a> {
-        let first = self.rest().chars().next().map_or(0, char::len_utf8);
+        let first = self.rest.chars().next().map_or(0, char::len_utf8);
         let tail = if self.at(|first| in_word(first) || first == '$') {
-            word_length(&self.rest()[first..])
+            word_length(&self.rest[first..])
         } else {
             0
         };
         let start = if self.at_end() {
             self.previous
         } else {
-            self.offset
+            self.offset()
         };
         Span {
             line: self.line,
@@ -113,7 +122,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
-        let found = self.rest().starts_with(text);
+        let found = self.rest.starts_with(text);
         if found {
             self.advance(text.len());
         }
@@ -121,7 +130,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn eat_word(&mut self, word: &str) -> bool {
-        self.rest()[..word_length(self.rest())] == *word && self.eat(word)
+        self.rest.starts_with(word) && word_length(self.rest) == word.len() && self.eat(word)
     }
 
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
@@ -138,7 +147,7 @@ impl<'a> Cursor<'a> {
 
     /// Letters, digits, underscores and full stops; perhaps none.
     pub fn word(&mut self) -> &'a str {
-        self.advance(word_length(self.rest()))
+        self.advance(word_length(self.rest))
     }
 
     pub fn name(&mut self, what: &str) -> Parsed<&'a str> {
@@ -152,10 +161,10 @@ impl<'a> Cursor<'a> {
     /// A word that starts with `$`, which `read` makes sense of.
     pub fn register<T>(&mut self, what: &str, read: impl FnOnce(&str) -> Option<T>) -> Parsed<T> {
         let length = self
-            .rest()
+            .rest
             .strip_prefix('$')
             .map_or(0, |name| 1 + word_length(name));
-        let value = read(&self.rest()[..length]).ok_or_else(|| self.expected(what))?;
+        let value = read(&self.rest[..length]).ok_or_else(|| self.expected(what))?;
         self.advance(length);
         Ok(value)
     }
@@ -192,7 +201,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn magnitude(&mut self) -> Parsed<u64> {
-        let word = &self.rest()[..word_length(self.rest())];
+        let word = &self.rest[..word_length(self.rest)];
         let value = match word.split_at_checked(2) {
             Some(("0x" | "0X", digits)) => u64::from_str_radix(digits, 16),
             Some(("0b" | "0B", digits)) => u64::from_str_radix(digits, 2),
@@ -213,10 +222,10 @@ impl<'a> Cursor<'a> {
 
     pub fn float<F: std::str::FromStr>(&mut self) -> Parsed<F> {
         let length = self
-            .rest()
+            .rest
             .find(|next| !in_word(next) && !matches!(next, '+' | '-'));
-        let length = length.unwrap_or(self.rest().len());
-        let value = self.rest()[..length]
+        let length = length.unwrap_or(self.rest.len());
+        let value = self.rest[..length]
             .parse()
             .map_err(|_| self.expected("a number"))?;
         self.advance(length);
@@ -228,7 +237,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn quoted(&mut self, quote: u8) -> Parsed<Vec<u8>> {
-        let Some(mut rest) = self.rest().as_bytes().strip_prefix(&[quote]) else {
+        let Some(mut rest) = self.rest.as_bytes().strip_prefix(&[quote]) else {
             return Err(self.expected("a string in double quotes"));
         };
         let mut bytes = Vec::new();
@@ -243,13 +252,19 @@ impl<'a> Cursor<'a> {
                 Some(&byte) => bytes.push(byte),
             }
         }
-        self.advance(self.rest().len() - rest.len());
+        self.advance(self.rest.len() - rest.len());
         Ok(bytes)
     }
 }
 
 fn word_length(text: &str) -> usize {
-    text.find(|next| !in_word(next)).unwrap_or(text.len())
+    let mut rest = text.as_bytes();
+    while let [first, after @ ..] = rest
+        && in_word(char::from(*first))
+    {
+        rest = after;
+    }
+    text.len() - rest.len()
 }
 
 fn escape(rest: &mut &[u8]) -> Option<u8> {
