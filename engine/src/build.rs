@@ -135,14 +135,13 @@ impl Build {
     }
 }
 
-fn error(place: Place, message: String, rendered: String) -> Diagnostic {
+fn error(place: Place, message: String) -> Diagnostic {
     Diagnostic {
         severity: Severity::Error,
         message,
         place,
         help: None,
         notes: Vec::new(),
-        rendered,
     }
 }
 
@@ -153,9 +152,9 @@ fn refusal(request: &Request, message: String) -> Diagnostics {
         line: 1,
         column: 1,
         end_column: 1,
+        quote: String::new(),
     };
-    let rendered = format!("{}:1: error: {message}", request.name);
-    Diagnostics(vec![error(place, message, rendered)])
+    Diagnostics(vec![error(place, message)])
 }
 
 fn mistake(name: &str, text: &str, mistake: AssemblyError) -> Diagnostic {
@@ -165,29 +164,26 @@ fn mistake(name: &str, text: &str, mistake: AssemblyError) -> Diagnostic {
         column,
         end_column,
     } = mistake;
-    let mut rendered = format!("{name}:{line}:{column}: error: {message}");
-    if let Some(quote) = quote_line(text, line) {
-        let (indent, width) = (column as usize - 1, (end_column - column) as usize);
-        rendered += &format!("\n{quote}\n      | {:indent$}{}", "", "^".repeat(width));
-    }
     error(
         Place {
             file: name.into(),
             line,
             column,
             end_column,
+            quote: line_of(text, line).unwrap_or_default().into(),
         },
         message,
-        rendered,
     )
+}
+
+fn line_of(text: &str, line: u32) -> Option<&str> {
+    let mut lines = text.trim_start_matches('\u{feff}').lines();
+    lines.nth(line.checked_sub(1)? as usize)
 }
 
 /// A numbered line for a message, a column to each character; none if it is too long to help.
 pub(crate) fn quote_line(text: &str, line: u32) -> Option<String> {
     const LONGEST: usize = 200;
-    let quote = text
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .nth(line.checked_sub(1)? as usize)?;
+    let quote = line_of(text, line)?;
     (quote.len() <= LONGEST).then(|| format!("{line:5} | {}", quote.replace(char::is_control, " ")))
 }

@@ -23,6 +23,23 @@ pub struct Place {
     pub column: u32,
     /// Just past the last character.
     pub end_column: u32,
+    /// The whole line, for a terminal. An editor has its own.
+    #[serde(skip)]
+    pub quote: String,
+}
+
+impl Place {
+    fn snippet(&self) -> Snippet<'_, Annotation<'_>> {
+        let byte = |column: u32| {
+            let mut characters = self.quote.char_indices();
+            let found = characters.nth(column.saturating_sub(1) as usize);
+            found.map_or(self.quote.len(), |(byte, _)| byte)
+        };
+        Snippet::source(&self.quote)
+            .line_start(self.line as usize)
+            .path(&self.file)
+            .annotation(AnnotationKind::Primary.span(byte(self.column)..byte(self.end_column)))
+    }
 }
 
 /// Another place that explains a diagnostic, such as an earlier declaration or a macro.
@@ -40,11 +57,27 @@ pub struct Diagnostic {
     /// What to do about it.
     pub help: Option<String>,
     pub notes: Vec<Note>,
-    /// All of the above as plain text, with `FILE:LINE:COLUMN`, the line and a caret.
-    pub rendered: String,
 }
 
-/// Diagnostics in the order found. Displays as their rendered text.
+/// Plain text, with `FILE:LINE:COLUMN`, the line and a caret.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let helps = self.help.iter().map(|help| Level::HELP.message(help));
+        let title = level.primary_title(&self.message);
+        let mut groups = vec![title.element(self.place.snippet()).elements(helps)];
+        groups.extend(self.notes.iter().map(|note| {
+            let title = Level::NOTE.primary_title(&note.message);
+            title.element(note.place.snippet())
+        }));
+        out.write_str(&Renderer::plain().render(&groups))
+    }
+}
+
+/// Diagnostics in the order found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostics(pub Vec<Diagnostic>);
 
@@ -52,13 +85,13 @@ impl fmt::Display for Diagnostics {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.0
             .iter()
-            .try_for_each(|diagnostic| writeln!(out, "{}", diagnostic.rendered))
+            .try_for_each(|diagnostic| writeln!(out, "{diagnostic}"))
     }
 }
 
 impl std::error::Error for Diagnostics {}
 
-/// A diagnostic before it is located and rendered. `S` is its language's kind of span.
+/// A diagnostic before it is located. `S` is its language's kind of span.
 #[derive(Clone, Debug)]
 pub struct Problem<S> {
     pub severity: Severity,
@@ -144,14 +177,8 @@ impl<'a> Excerpt<'a> {
             line: self.line,
             column: column(self.marked.start),
             end_column: column(self.marked.end),
+            quote: self.text.into(),
         }
-    }
-
-    fn snippet(&self) -> Snippet<'a, Annotation<'a>> {
-        Snippet::source(self.text)
-            .line_start(self.line as usize)
-            .path(self.file)
-            .annotation(AnnotationKind::Primary.span(self.marked.clone()))
     }
 }
 
@@ -170,7 +197,7 @@ impl Diagnostic {
             .collect();
 
         let excerpt = Excerpt::new(cx, cx.blamed(problem.span));
-        Diagnostic::render(
+        Diagnostic::located(
             problem.severity,
             &problem.message,
             excerpt,
@@ -192,7 +219,7 @@ impl Diagnostic {
                 .into_iter()
                 .map(|(span, note)| (excerpt(span), note)),
         );
-        Diagnostic::render(
+        Diagnostic::located(
             problem.severity,
             &problem.message,
             excerpt(problem.span),
@@ -201,7 +228,7 @@ impl Diagnostic {
         )
     }
 
-    fn render(
+    fn located(
         severity: Severity,
         message: &str,
         excerpt: Excerpt,
@@ -210,19 +237,6 @@ impl Diagnostic {
     ) -> Diagnostic {
         // A message may quote a token of any length.
         let message = &message[..message.floor_char_boundary(400)];
-        let level = match severity {
-            Severity::Error => Level::ERROR,
-            Severity::Warning => Level::WARNING,
-        };
-        let helps = help.iter().map(|help| Level::HELP.message(help));
-        let title = level.primary_title(message);
-        let mut groups = vec![title.element(excerpt.snippet()).elements(helps)];
-        groups.extend(notes.iter().map(|(excerpt, message)| {
-            let title = Level::NOTE.primary_title(message);
-            title.element(excerpt.snippet())
-        }));
-        let rendered = Renderer::plain().render(&groups);
-
         let note = |(excerpt, message): &(Excerpt, String)| Note {
             message: message.clone(),
             place: excerpt.place(),
@@ -233,7 +247,6 @@ impl Diagnostic {
             place: excerpt.place(),
             help,
             notes: notes.iter().map(note).collect(),
-            rendered,
         }
     }
 }

@@ -17,7 +17,7 @@ fn refused(source: &str, line: u32, words: &str) {
         .err()
         .expect("it compiled");
     assert!(
-        errors.0[0].place.line == line && errors.0[0].rendered.contains(words),
+        errors.0[0].place.line == line && errors.0[0].to_string().contains(words),
         "{errors}"
     );
 }

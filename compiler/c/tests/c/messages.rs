@@ -23,7 +23,7 @@ fn check(severity: Severity, cases: &[(&str, &str)]) {
             .map(|one| (one.severity, one.place.line, one.place.column))
             .collect();
         assert_eq!(places, [(severity, 4, column)], "{line}\n{found}");
-        assert!(found.0[0].rendered.contains(words), "{line}\n{found}");
+        assert!(found.0[0].to_string().contains(words), "{line}\n{found}");
     }
 }
 
