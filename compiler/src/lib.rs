@@ -90,6 +90,7 @@ pub fn compile_module(mut module: Module, input: &[u8], options: &Options) -> (P
             .flat_map(|loops| removed::remarks(loops, &module)),
     );
     dilp_ir::profile(&mut module, input, PROFILE_STEPS);
+    svm::warm_versions(&mut module);
     observer("profile", &module);
     let array = coprocessing::accelerate(&mut module, options, observer);
     dilp_optimise::tune_branches(&mut module, &optimise, observer);

@@ -3,7 +3,7 @@
 use crate::records::{Records, Remark};
 use crate::{Options, keep_arithmetic};
 use dilp_c::{Diagnostics, Includes, Source, Translation};
-use dilp_ir::{FuncId, Home, Module, Op, Origin, Role, Substitution};
+use dilp_ir::{FuncId, Function, Home, Module, Op, Origin, Role, Substitution};
 use dilp_svm::{Platform, Report};
 
 /// Runs the high-level compiler, and reads the C over `svm.h` that it writes.
@@ -79,6 +79,32 @@ fn specialise(module: &mut Module) {
                 numbers.apply(&mut copy);
                 module.functions[caller].values[call].op = Op::Call(module.functions.push(copy));
             }
+        }
+    }
+}
+
+/// The profile may end before it reaches a version, or see it on one processor only, and all wait
+/// for the slowest. So each is made hot enough to be optimised as the hottest is.
+pub fn warm_versions(module: &mut Module) {
+    const SHARE: f64 = 0.04;
+    let work = |function: &Function| -> f64 {
+        let blocks = function
+            .reverse_postorder()
+            .into_iter()
+            .map(|it| &function.blocks[it]);
+        blocks
+            .map(|block| block.count * block.insts.len() as f64)
+            .sum()
+    };
+    let is_version = |function: &&mut Function| matches!(function.role, Role::Restricted(_));
+    let mut versions = Vec::from_iter(module.functions.values_mut().filter(is_version));
+    let works = Vec::from_iter(versions.iter().map(|it| (it.name.clone(), work(it))));
+    for function in &mut versions {
+        let alike = works.iter().filter(|it| it.0 == function.name);
+        let wanted = SHARE * alike.map(|it| it.1).fold(0.0, f64::max);
+        if work(function) < wanted {
+            function.guess_counts(1.0);
+            function.guess_counts(wanted / work(function).max(1.0));
         }
     }
 }

@@ -16,6 +16,8 @@ const LOOP_ENTRY: f64 = 8.0;
 /// The optimiser overlaps so many iterations of the innermost axis; one that is left over runs slower.
 const OVERLAPPED: std::ops::RangeInclusive<u32> = 4..=8;
 const LEFT_OVER: f64 = 0.5;
+/// Where the body is a loop, it also pairs iterations of the axis before; an odd one takes this much more.
+const UNPAIRED: f64 = 0.2;
 
 #[derive(Clone, Copy)]
 pub struct Estimate {
@@ -131,8 +133,8 @@ pub struct Model<'a> {
     pub counts: Vec<f64>,
     /// The cycles of one.
     pub iteration: f64,
-    /// Whether the body is simple enough for iterations to overlap.
-    pub overlaps: bool,
+    /// How many of the last axes have their iterations overlapped.
+    pub overlapped: usize,
 }
 
 impl Model<'_> {
@@ -154,14 +156,20 @@ impl Model<'_> {
         let left_over = OVERLAPPED
             .map(|lanes| step % lanes)
             .min()
-            .filter(|_| self.overlaps)
+            .filter(|_| self.overlapped > 0)
             .unwrap_or(0);
         let each_run = LEFT_OVER * f64::from(left_over) * self.iteration + LOOP_ENTRY;
         let line = share(last) * self.iteration + f64::from(runs) * each_run;
         // The fewer steps are dealt in turn, the less they even out.
         let dealt = cuts.iter().filter(|cut| cut.in_turn);
         let imbalance: f64 = dealt.map(|cut| 0.5 / f64::from(cut.steps())).sum();
-        (0..last).map(share).product::<f64>() * line * (1.0 + imbalance)
+        let paired = cuts
+            .iter()
+            .filter(|cut| self.overlapped > 1 && cut.axis + 1 == last);
+        let unpaired: f64 = paired
+            .map(|cut| UNPAIRED * f64::from(cut.step % 2) / f64::from(cut.step))
+            .sum();
+        (0..last).map(share).product::<f64>() * line * (1.0 + imbalance + unpaired)
     }
 
     /// None if the blocks do not fit.

@@ -174,7 +174,7 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
             .collect(),
         counts: counts.collect(),
         iteration: nest.iteration_cycles(symbols),
-        overlaps: nest.stretches.len() <= 2 && !nest.uneven,
+        overlapped: nest.overlapped_axes(),
     };
     let ways = |slope: usize, processors: u32| {
         let (axis, iterations) = (axes[slope], model.counts[axes[slope]] as u32);

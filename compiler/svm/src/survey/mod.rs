@@ -209,6 +209,14 @@ impl<'a> Nest<'a> {
         varying.any(|it| !it.counts && it.holder.is_none() && it.high.is_some())
     }
 
+    /// How many of the last axes the optimiser is likely to overlap the iterations of.
+    pub fn overlapped_axes(&self) -> usize {
+        match self.stretches.len() {
+            loops @ (1 | 2) if !self.uneven => loops,
+            _ => 0,
+        }
+    }
+
     /// About how long one iteration takes.
     pub fn iteration_cycles(&self, symbols: &Symbols) -> f64 {
         const UNKNOWN_TRIPS: f64 = 12.0;

@@ -19,6 +19,9 @@ use dilp_c::Scrap;
 use dilp_machine::Order;
 use names::Names;
 
+/// Longer lines are broken where they can be.
+const WIDTH: usize = 88;
+
 struct Writer<'a> {
     text: &'a Text<'a>,
     nest: &'a Nest<'a>,
@@ -85,7 +88,21 @@ impl Code {
         let line = line.as_ref();
         self.depth -= usize::from(line.starts_with('}'));
         let indent = if line.is_empty() { 0 } else { self.depth };
-        self.text.extend(["\n", &"    ".repeat(indent), line]);
+        self.text.extend(["\n", &"    ".repeat(indent)]);
+        let mut column = 4 * indent;
+        for (index, piece) in line
+            .split_inclusive(", ")
+            .flat_map(|it| it.split_inclusive(" || "))
+            .enumerate()
+        {
+            if index > 0 && !line.starts_with("/*") && column + piece.len() > WIDTH {
+                self.text.pop();
+                column = 4 * indent + 8;
+                self.text.extend(["\n", &" ".repeat(column)]);
+            }
+            self.text += piece;
+            column += piece.len();
+        }
         self.depth += usize::from(line.ends_with('{'));
     }
 

@@ -194,7 +194,7 @@ impl Writer<'_> {
         };
         let head = format!("static int {}({parameters})", self.names.item("start"));
         code.item(
-            "Runs the doloop on the processors and gives its iterations, or 0 to leave it to the master.",
+            "Runs the doloop and gives its iterations, or gives 0 to leave it to the master.",
             &head,
         );
         let [local_pointers, global_pointers] =

@@ -47,8 +47,8 @@ impl Writer<'_> {
         for bounds in &self.bounds {
             let (cut, blocks) = (bounds.cut, self.plan.footprint.blocks.iter());
             let mut rows = blocks.flat_map(|it| &it.spans[1..]);
-            let matters =
-                cut.axis + 1 == self.nest.axes.len() || rows.any(|it| it.follows(cut.slope));
+            let matters = cut.axis + self.nest.overlapped_axes().max(1) >= self.nest.axes.len()
+                || rows.any(|it| it.follows(cut.slope));
             let Some(count) = bounds.variables.get(1).filter(|_| matters) else {
                 continue;
             };
