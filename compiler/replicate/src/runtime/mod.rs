@@ -152,7 +152,7 @@ fn compile(team: Team, pitch: u32) -> Module {
         .concat();
     text += &format!("void *volatile kept; void routines(void) {{ kept = &unprepared; {kept} }}");
     let source = dilp_c::Source::new("runtime", text);
-    let mut library = dilp_c::translate_library(&source).unwrap_or_else(|flaws| panic!("{flaws}"));
+    let mut library = dilp_c::translate_library(&source).expect("the runtime is valid C");
     library.entry = find(&library, "routines");
     expand_intrinsics(&mut library);
     for (routine, name) in ROUTINES {
