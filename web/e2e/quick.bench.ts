@@ -35,7 +35,10 @@ function keepMarks(): void {
       }),
     );
   }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
-  addEventListener("input", () => Object.assign(marks, { lastInput: performance.now() }), true);
+  // The editor replaces a selection itself, so that no `input` follows.
+  for (const type of ["beforeinput", "input"]) {
+    addEventListener(type, () => Object.assign(marks, { lastInput: performance.now() }), true);
+  }
   new PerformanceObserver((list) => {
     for (const task of list.getEntries()) {
       marks.longestTask = Math.max(marks.longestTask, task.duration);
