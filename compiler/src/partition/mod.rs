@@ -21,9 +21,8 @@ const UNSPLIT_PENALTY: f64 = 50.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Objective {
     Block(PartitionCost),
-    /// The load of the busiest tile, for a loop whose iterations overlap. With the weight that even
-    /// loads have against few words.
-    Pace(u8),
+    /// The load of the busiest tile, for a loop whose iterations overlap.
+    Pace,
 }
 
 /// A graph to be partitioned, and what is already settled.
@@ -69,7 +68,7 @@ impl Task<'_> {
     fn measure(&self, partitions: &[u8]) -> Box<dyn Cost + '_> {
         match self.objective {
             Objective::Block(cost) => cost.measure(self),
-            Objective::Pace(balance) => Box::new(pace::Pace::new(self, partitions, balance)),
+            Objective::Pace => Box::new(pace::Pace::new(self, partitions)),
         }
     }
 
@@ -119,7 +118,7 @@ impl Task<'_> {
             groups,
             partitions,
         };
-        let paces = matches!(self.objective, Objective::Pace(_));
+        let paces = self.objective == Objective::Pace;
         let nodes_a_move = if paces {
             pace::NODES_A_MOVE
         } else {

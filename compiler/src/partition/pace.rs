@@ -12,6 +12,8 @@ const SLOT: i32 = 4;
 const RECEIVE: [i32; 3] = [0, 1, SLOT];
 const WORD_COST: f64 = 0.4;
 const CYCLE_COST: f64 = 0.1;
+/// The weight of even loads against few words.
+const BALANCE: f64 = 4.0;
 
 pub struct Pace<'a> {
     task: &'a Task<'a>,
@@ -31,7 +33,7 @@ pub struct Pace<'a> {
 }
 
 impl<'a> Pace<'a> {
-    pub fn new(task: &'a Task, partitions: &[u8], balance: u8) -> Pace<'a> {
+    pub fn new(task: &'a Task, partitions: &[u8]) -> Pace<'a> {
         let count = partitions.len();
         let components = task.graph.constraints(|_, _| 0).components(|_| true);
         let fixed = task.fixed.iter().flatten().count();
@@ -51,8 +53,8 @@ impl<'a> Pace<'a> {
             readers: vec![0; count * task.partitions],
             loads: vec![0; task.partitions],
             strain: 0,
-            // At an even load, one more instruction costs `balance`.
-            strain_scale: f64::from(balance) / (4.0 * f64::from(SLOT) * even * even * even),
+            // At an even load, one more instruction costs `BALANCE`.
+            strain_scale: BALANCE / (4.0 * f64::from(SLOT) * even * even * even),
             words: 0,
             transit: 0,
             recurrence_transit: 0,

@@ -21,8 +21,7 @@ use steady::SteadyLoop;
 
 /// How many nodes the annealer may cost for one number of tiles.
 const BUDGET: usize = 1_200_000;
-/// For each attempt on the chosen tiles, the weight of even loads. Only the first is made on others.
-const BALANCES: [u8; 5] = [1, 4, 4, 4, 4];
+
 /// Overlapping the iterations of a longer body gains little over partitioning it.
 const MOST_NODES: usize = 400;
 /// More tiles must promise to take at most this much of the time that fewer do.
@@ -104,7 +103,7 @@ impl<'a> Candidate<'a> {
             .collect()
     }
 
-    fn task<'t>(&'t self, corner: &[u8], crossings: &'t [u32], balance: u8) -> Task<'t> {
+    fn task<'t>(&'t self, corner: &[u8], crossings: &'t [u32]) -> Task<'t> {
         let graph = &self.steady.graph;
         let readers = graph.readers();
         // A copy of an induction variable is made where it is read.
@@ -130,7 +129,7 @@ impl<'a> Candidate<'a> {
             objective: if latency_bound && self.recurrence > 8 {
                 Objective::Block(PartitionCost::ScheduleLength)
             } else {
-                Objective::Pace(balance)
+                Objective::Pace
             },
             must_split: false,
         }
@@ -156,7 +155,7 @@ impl<'a> Candidate<'a> {
             f64::INFINITY
         };
         let mut best = None;
-        let mut widest = None;
+
         for corner in corners(self.context) {
             let least = f64::from(bound.max((nodes.len() / corner.len()) as u32))
                 * self.steady.iterations
@@ -168,18 +167,13 @@ impl<'a> Candidate<'a> {
             }
             let (cycles, decision) = self.attempt(code, placement, &corner, 0);
             if cycles < to_beat * CLEAR_GAIN {
-                (to_beat, best, widest) = (cycles, Some(decision), Some(corner));
+                (to_beat, best) = (cycles, Some((decision, corner)));
             }
         }
         // The annealer's cost knows nothing of the queues, so the schedules of its answers differ.
-        let corner = widest?;
-        for attempt in 1..BALANCES.len() {
-            let (cycles, decision) = self.attempt(code, placement, &corner, attempt);
-            if cycles < to_beat {
-                (to_beat, best) = (cycles, Some(decision));
-            }
-        }
-        best
+        let (first, corner) = best?;
+        let (cycles, second) = self.attempt(code, placement, &corner, 1);
+        Some(if cycles < to_beat { second } else { first })
     }
 
     /// A partition over `corner`, and the cycles that the loop would then take.
@@ -188,16 +182,16 @@ impl<'a> Candidate<'a> {
         code: &mut Code,
         placement: &[TileId],
         corner: &[u8],
-        attempt: usize,
+        attempt: u64,
     ) -> (f64, Decision) {
         let Context { options, rules, .. } = self.context;
         let crossings = super::crossings(&rules, corner);
-        let task = self.task(corner, &crossings, BALANCES[attempt]);
+        let task = self.task(corner, &crossings);
         let annealing = task.anneal(Search {
             cooling: options.cooling,
             greedy_start: options.techniques.good_start,
             budget: BUDGET,
-            random: &mut Random::seed_from_u64(options.seed.wrapping_add(attempt as u64)),
+            random: &mut Random::seed_from_u64(options.seed.wrapping_add(attempt)),
         });
         let decision = Decision::unpinned(&task, annealing).on(corner);
         let built = self.build(code, decision.clone(), placement);
@@ -212,7 +206,7 @@ impl<'a> Candidate<'a> {
         let corner: Vec<u8> = self.context.rules.mesh.tiles().map(|tile| tile.0).collect();
         let crossings = super::crossings(&self.context.rules, &corner);
         let pinned = Decision::pinned(
-            &self.task(&corner, &crossings, BALANCES[0]),
+            &self.task(&corner, &crossings),
             decision.partitions.clone(),
             decision.annealing,
             self.context.options,
