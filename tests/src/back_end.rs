@@ -232,3 +232,25 @@ fn fast_is_right_with_any_one_technique_off() {
         "{cycles:?}"
     );
 }
+
+#[test]
+fn a_matrix_product_shares_its_loads_in_either_order() {
+    for loops in ["FOR(i) FOR(j) FOR(k)", "FOR(i) FOR(k) FOR(j)"] {
+        let source = format!(
+            "#define FOR(i) for (int i = 0; i < 48; i++)
+            double a[48][48], b[48][48], c[48][48];
+            int main(void) {{
+                FOR(i) a[i][i] = b[i][i] = i;
+                {loops} c[i][j] += a[i][k] * b[k][j];
+                return c[3][3];
+            }}"
+        );
+        let mut request = Request {
+            source,
+            ..Request::default()
+        };
+        request.options.mesh = "1x1".parse().unwrap();
+        let cycles = finished(&request).cycles();
+        assert!(cycles < 4 * 48 * 48 * 48, "{loops}: {cycles}");
+    }
+}

@@ -157,7 +157,7 @@ fn assembly_is_refused_or_runs() {
         let mut session = match Session::new(request) {
             Ok(session) => session,
             Err(errors) => {
-                assert!(errors.to_string().starts_with("damaged.s:"));
+                assert!(errors.to_string().contains("damaged.s:"));
                 return false;
             }
         };

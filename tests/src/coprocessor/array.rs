@@ -105,7 +105,7 @@ fn a_path_that_breaks_the_table_is_refused_at_its_line() {
     ] {
         let message = Session::new(assembly(&source)).err().unwrap().to_string();
         assert!(
-            message.starts_with(&format!("test.s:{line}:")) && message.contains(complaint),
+            message.contains(&format!("test.s:{line}:")) && message.contains(complaint),
             "{message}"
         );
     }

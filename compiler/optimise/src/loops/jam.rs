@@ -133,7 +133,16 @@ impl Judge<'_> {
             .iter()
             .any(|&it| !varying.contains(&it) && !nest.is_invariant(it));
         let overlaps_sums = own_sums.clone().any(|&sum| function.ty(sum).is_float());
-        if !(shares || depth == 1 && (overlaps_sums || self.is_stencil(nest, inner))) {
+        let stores = block
+            .insts
+            .iter()
+            .any(|&it| matches!(function.op(it), Op::Store(_)));
+        let gains = match depth {
+            1 => shares || overlaps_sums || self.is_stencil(nest, inner),
+            // The lanes' stores would keep the loop below from being jammed, which gains more.
+            _ => shares && !stores,
+        };
+        if !gains {
             return None;
         }
         let needs_pointer = |&&base: &&ValueId| {
