@@ -35,7 +35,7 @@ pub const PLACEMENT: Lesson = Lesson {
             moral: "The best placement puts partitions that talk side by side. Click each row and compare the arrows.",
         },
         Step {
-            text: "Distance cost little there, because a tile works on other words while one is on its way. Here Queue Allocation is off, so each tile sees one transfer through before it starts the next.",
+            text: "Distance cost little there, because a tile works on other words while one is on its way. Here Queue Allocation is off, so each tile sees one word through before it turns to the next.",
             scene: || {
                 with(badly_placed(), |options| {
                     options.peepholes.queue_allocation = false
@@ -46,7 +46,7 @@ pub const PLACEMENT: Lesson = Lesson {
             question: "Which runs quicker, and by more or less than before?",
             ask: Ask::Quickest,
             variants: worst_and_best,
-            moral: "A hop costs time only while something waits for it. When transfers cannot overlap, every hop of every word is waited for.",
+            moral: "A hop costs time only while something waits for it. When journeys cannot overlap, every hop of every word is waited for.",
         },
         Step {
             text: "Annealing gives no guarantee. On a small mesh, branch and bound can find the placement with the least sum of words times hops, and prove it.",
