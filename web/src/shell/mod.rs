@@ -21,6 +21,7 @@ pub use guesses::ExpandQuery;
 use crate::lessons::{LessonCard, pointed_at};
 use crate::state::{Action, Activity, Provider, use_store};
 use crate::worker::Connect;
+use gloo::timers::callback::Timeout;
 use header::Header;
 use result::{InputOutput, ResultBar};
 use source::SourcePane;
@@ -52,6 +53,13 @@ fn Frame(props: &FrameProps) -> Html {
     drafts::use_drafts(props.draft.clone());
     start::use_later_links();
     let source_width = use_state(|| None);
+    // The editor starts in a task of its own, so that neither it nor the rest holds the thread long.
+    let has_editor = use_state(|| false);
+    use_effect_with(has_editor.setter(), |has_editor| {
+        let has_editor = has_editor.clone();
+        let timer = Timeout::new(0, move || has_editor.set(true));
+        || drop(timer)
+    });
     let busy = !matches!(store.activity, Activity::Done | Activity::Stopped);
     html! {
         <div class={classes!("app", store.is_stale().then_some("stale"))}
@@ -63,7 +71,7 @@ fn Frame(props: &FrameProps) -> Html {
                     if let Some(bookmark) = store.lesson {
                         <LessonCard key={format!("{bookmark:?}")} {bookmark} />
                     }
-                    <SourcePane />
+                    if *has_editor { <SourcePane /> }
                 </div>
                 <Splitter percent={*source_width}
                     onchange={move |percent| source_width.set(Some(percent))} />

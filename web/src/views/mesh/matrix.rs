@@ -79,8 +79,15 @@ fn grid(words: &[Vec<f64>]) -> Html {
     let partitions: Vec<usize> = (0..words.len()).filter(talks).collect();
     let most = words.iter().flatten().copied().fold(0.0, f64::max);
     let cell = |row: usize, column: usize, class: Classes, shade: f64, text: String| {
+        let tip = (row > 0 && column > 0).then(|| {
+            format!(
+                "{text} words from partition {} to {}",
+                partitions[row - 1],
+                partitions[column - 1]
+            )
+        });
         html! {
-            <g {class} transform={format!("translate({} {})", 40 * column, 26 * row)}>
+            <g {class} data-tip={tip} transform={format!("translate({} {})", 40 * column, 26 * row)}>
                 <rect width="38" height="24" rx="3" fill-opacity={format!("{shade:.2}")} />
                 <text x="19" y="17">{ text }</text>
             </g>
