@@ -12,6 +12,9 @@ export async function copyText(text: string): Promise<void> {
 showTooltips();
 
 // Browsers offer service workers to secure origins only; elsewhere the page needs its server.
+// Installing one copies the whole site, which must not compete with the first picture.
 window.addEventListener("load", () => {
-  navigator.serviceWorker?.register("./service-worker.js").catch(console.warn);
+  const register = () =>
+    navigator.serviceWorker?.register("./service-worker.js").catch(console.warn);
+  setTimeout(register, 1000);
 });
