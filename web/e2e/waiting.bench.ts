@@ -47,11 +47,11 @@ function clickTime(target: Locator, quiet: number): Promise<number> {
   }, quiet);
 }
 
-/** The least of three, as for the command line. A user who types recompiles in a warm worker too. */
+/** The least of eight: the browser optimises the worker's code over a user's first few keys. */
 async function compileAndSimulate(explorer: Explorer, fragment: string): Promise<[number, number]> {
   const { page } = explorer;
   let [compile, simulate] = [Infinity, Infinity];
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < 8; round++) {
     await explorer.paste("c = a + b;");
     await page.evaluate((fragment) => location.assign(fragment), fragment);
     await expect(explorer.source).not.toHaveText("c = a + b;");

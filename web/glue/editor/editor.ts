@@ -77,7 +77,7 @@ export class Editor {
         breakpointGutter((lines) => tell({ Breakpoints: lines })),
         replaceSelection,
         history(),
-        language.of(c),
+        language.of([]),
         indentUnit.of("    "),
         indentOnInput(),
         bracketMatching(),
@@ -122,8 +122,10 @@ export class Editor {
     this.view.dispatch({ effects: [heat, setRemarks.of(JSON.parse(remarksJson) as Remark[])] });
   }
 
+  /** Colouring takes a task of its own, which keeps the editor's start short. */
   setStreamIt(isStreamIt: boolean): void {
-    this.view.dispatch({ effects: language.reconfigure(isStreamIt ? streamit : c) });
+    const effects = language.reconfigure(isStreamIt ? streamit : c);
+    setTimeout(() => this.view.dispatch({ effects }));
   }
 
   setBreakpoints(lines: Uint32Array): void {

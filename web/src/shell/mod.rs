@@ -29,6 +29,9 @@ use splitter::Splitter;
 use stage::Stage;
 use yew::prelude::*;
 
+/// How long the editor waits for the first run to end.
+const EDITOR_PATIENCE_MS: u32 = 700;
+
 #[component]
 pub fn App() -> Html {
     let start = use_memo((), |()| {
@@ -53,14 +56,17 @@ fn Frame(props: &FrameProps) -> Html {
     drafts::use_drafts(props.draft.clone());
     start::use_later_links();
     let source_width = use_state(|| None);
-    // The editor starts in a task of its own, so that neither it nor the rest holds the thread long.
+    let busy = !matches!(store.activity, Activity::Done | Activity::Stopped);
+    // The editor starts in a task of its own, and not while the worker's start competes for the cores.
     let has_editor = use_state(|| false);
-    use_effect_with(has_editor.setter(), |has_editor| {
-        let has_editor = has_editor.clone();
-        let timer = Timeout::new(0, move || has_editor.set(true));
+    use_effect_with((has_editor.setter(), busy), |(has_editor, busy)| {
+        let (has_editor, wait) = (
+            has_editor.clone(),
+            if *busy { EDITOR_PATIENCE_MS } else { 0 },
+        );
+        let timer = Timeout::new(wait, move || has_editor.set(true));
         || drop(timer)
     });
-    let busy = !matches!(store.activity, Activity::Done | Activity::Stopped);
     html! {
         <div class={classes!("app", store.is_stale().then_some("stale"))}
             data-busy={busy.to_string()} data-point={store.lesson.map(pointed_at)}
