@@ -10,7 +10,7 @@ use clap::Args;
 use dilp_engine::machine::{Cycle, host::Input};
 use dilp_engine::simulator::{Pause, Simulator};
 use dilp_engine::trace::Trace;
-use dilp_engine::{CompileReport, Report, grouped, stall_table};
+use dilp_engine::{CompileReport, Ending, Report, grouped, stall_table};
 use serde::Serialize;
 use std::fs::File;
 use std::io::{self, BufRead, BufWriter};
@@ -76,6 +76,10 @@ impl Run {
             tell(message);
         } else if self.explain {
             tell(&report.explanation);
+        }
+        if report.outcome == Ending::Limit && request.is_streamit() && request.run.outputs.is_none()
+        {
+            tell("A stream never ends by itself: --outputs N stops it after N lines.");
         }
         if self.explain {
             tell(format_args!("\n{}", stall_table(&report)));

@@ -21,6 +21,17 @@ fn run_passes_on_input_output_and_status() {
 }
 
 #[test]
+fn a_stream_that_meets_a_limit_is_told_how_to_end() {
+    let stream = project_text("web/examples/smoothing.str");
+    let folder = Folder::with("endless-stream", &[("a.str", &stream)]);
+    for (flags, told) in [("", true), ("--outputs 1000", false)] {
+        let run = folder.dilp(&format!("run a.str --max-output 50 {flags}"), "");
+        assert_eq!(run.status, 125);
+        assert_eq!(run.errors.contains("--outputs N"), told, "{}", run.errors);
+    }
+}
+
+#[test]
 fn a_fault_names_its_line_and_its_caller_also_from_assembly() {
     let folder = Folder::with("fault", &[("sum.c", SUM)]);
     assert_eq!(folder.dilp("compile sum.c -o sum.s", "").status, 0);
