@@ -49,8 +49,11 @@ fn round(name: &str, digests: [&str; 2], change: impl Fn(&mut Request)) -> f64 {
         &read_to_string(case(&format!("svm/{name}.c"))).unwrap(),
         "2x2",
     );
-    let harness = read_to_string(case("svm/harness.h")).unwrap();
-    request.headers.0.insert("harness.h".into(), harness);
+    let harness = read_to_string(case("bench/harness.h")).unwrap();
+    request
+        .headers
+        .0
+        .insert("../bench/harness.h".into(), harness);
     change(&mut request);
     let [once, thrice] = [(1, digests[0]), (3, digests[1])].map(|(rounds, digest)| {
         request.input = format!("7 {rounds}");
