@@ -77,17 +77,18 @@ fn best<'a>(
             "the program has names that start with `svm_`, as those of svm.h do".into(),
         ));
     }
-    let attempt = |margin| {
-        let nest = survey(text, doloop, margin, platform.machine)?;
+    let surveyed = |margin| survey(text, doloop, margin, platform.machine);
+    let attempt = |nest: Nest<'a>| {
         let plan = planned(&nest, seen, platform)?;
         Ok((nest, plan))
     };
     let gain = |choice: &Choice| choice.as_ref().map_or(0.0, |it| it.1.gain());
-    let mut best = attempt(0);
-    let nest_jumps = survey(text, doloop, 0, platform.machine).is_ok_and(|nest| nest.may_wrap());
+    let whole = surveyed(0)?;
+    let nest_jumps = whole.may_wrap();
+    let mut best = attempt(whole);
     for margin in MARGINS {
         if gain(&best) * BETTER < f64::from(platform.processors) && nest_jumps {
-            let other = attempt(margin);
+            let other = surveyed(margin).and_then(attempt);
             best = if gain(&other) > gain(&best) * BETTER {
                 other
             } else {

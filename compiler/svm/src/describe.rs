@@ -86,7 +86,7 @@ pub fn remark(tiling: &TilingRecord, nest: &Nest, plan: &Plan) -> String {
         );
     }
     let footprint = &plan.footprint;
-    if footprint.blocks.iter().any(|block| block.leaves_row) {
+    if footprint.needs_fence() {
         remark += " Rows are fenced, so a pointer that leaves its row faults.";
     }
     if !footprint.symbols.guards.is_empty()

@@ -122,7 +122,7 @@ pub fn plan(nest: &Nest, symbols: &Symbols, platform: Platform) -> Surveyed<Plan
     let mut plan = best.ok_or_else(|| refusal.expect("a nest has an axis"))?;
     plan.widen_fences(platform);
     let (tiled, alone) = (plan.estimate.cycles, plan.sequential_cycles);
-    match !platform.by_estimate || tiled * CLEAR_GAIN < alone || needs_fence(&plan.footprint) {
+    match !platform.by_estimate || tiled * CLEAR_GAIN < alone || plan.footprint.needs_fence() {
         true => Ok(plan),
         false if platform.processors == 1 => Err(Refusal("there is no other processor".into())),
         false => Err(Refusal(format!(
@@ -152,11 +152,6 @@ impl Plan {
             }
         }
     }
-}
-
-/// Such a nest is tiled whatever it gains, since only a fence makes leaving a row a fault.
-fn needs_fence(footprint: &Footprint) -> bool {
-    footprint.blocks.iter().any(|block| block.leaves_row)
 }
 
 fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) -> Surveyed<Plan> {
@@ -227,7 +222,7 @@ fn fit(nest: &Nest, footprint: Footprint, axes: &[usize], platform: Platform) ->
     let overhead = model.launch(&cuts) + 3.0 * f64::from(platform.machine.dma_latency);
     Ok(Plan {
         sequential_cycles: iterations * model.iteration + on_master,
-        break_even: match !platform.by_estimate || needs_fence(&footprint) {
+        break_even: match !platform.by_estimate || footprint.needs_fence() {
             true => 0.0,
             false => (2.0 * overhead / model.iteration)
                 .max(2.0)

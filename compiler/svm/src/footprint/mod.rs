@@ -100,6 +100,13 @@ pub fn footprint(
     })
 }
 
+impl Footprint {
+    /// Such a nest is tiled whatever it gains, since only a fence makes leaving a row a fault.
+    pub fn needs_fence(&self) -> bool {
+        self.blocks.iter().any(|block| block.leaves_row)
+    }
+}
+
 impl Block {
     /// The bytes from the array's start to the first that any step moves, and to just past the last.
     pub fn reach(&self) -> [Form; 2] {

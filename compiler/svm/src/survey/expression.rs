@@ -108,8 +108,10 @@ impl Survey<'_> {
 
     fn fits(&mut self, form: &Form, num: Num) -> bool {
         range_of(num).is_none_or(|[least, most]| {
-self.nest.leans_on_branches |= self.nest.symbols.counts_only(form) && form.constant().is_none();
-            matches!(self.constant_bounds(form), [Some(low), Some(high)] if least <= low && high <= most)
+            self.nest.leans_on_branches |=
+                self.nest.symbols.counts_only(form) && form.constant().is_none();
+            let bounds = self.constant_bounds(form);
+            matches!(bounds, [Some(low), Some(high)] if least <= low && high <= most)
         })
     }
 
